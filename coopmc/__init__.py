@@ -1,0 +1,1 @@
+"""Verified, synthesizable hardware for Markov chain Monte Carlo. Start at `coopmc.api`."""

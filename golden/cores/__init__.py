@@ -1,0 +1,1 @@
+"""One validated spec per core. Importing them loads neither Numba nor Amaranth."""

@@ -1,0 +1,1 @@
+"""The data paths of the sampling cores, with every width and table decided."""

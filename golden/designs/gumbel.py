@@ -1,0 +1,133 @@
+"""Dithered Gumbel-max: the largest of log-weight plus Gumbel noise is a softmax draw."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from coopmc.golden.designs.design import SoftmaxDesign
+from coopmc.golden.designs.dither import Dither
+from coopmc.golden.formats import Floats, Ints, ceil_div, index_bits, reverse_bits
+from coopmc.golden.schedule import Cuts, Step, add_delay, select_delay, table_delay
+
+
+@dataclass(frozen=True, kw_only=True)
+class GumbelDesign(SoftmaxDesign):
+    """Each lane turns a random word into noise, adds it to its dithered key, and enters an argmax.
+
+    Only the word's top `private_bits` are the lane's own. The rest matter only when those are
+    small, so a group of lanes shares them: a head, which each member XORs with its own mask, and a
+    tail. Every lane's word is exactly uniform, and at most one member has a head of zero and so
+    reaches the tail, much as one of a few independent lanes would.
+
+    Ties go by one coin per level of a binary tree over the labels. Its leaves pair lanes that are
+    half a beat apart, so that it stays balanced for any label count and any short distribution.
+    The beats form its upper levels in the same way.
+    """
+
+    kind = "gumbel"
+
+    dither: Dither
+    private_bits: int
+    group_size: int
+    head_bits: int
+    tail_bits: int
+    thresholds: tuple[int, ...]
+
+    @property
+    def word_bits(self) -> int:
+        return self.private_bits + self.head_bits + self.tail_bits
+
+    @property
+    def groups(self) -> int:
+        """Lane i is member `i // groups` of group `i % groups`."""
+        return (1 << index_bits(self.lanes)) // self.group_size
+
+    @cached_property
+    def head_masks(self) -> Ints:
+        return np.asarray(reverse_bits(np.arange(self.group_size), self.head_bits))
+
+    @property
+    def key_bits(self) -> int:
+        """Key 0 is a forbidden label's, so the others' noise counts from 1."""
+        return ((1 << (self.dither.keys.bits - 1)) + len(self.thresholds) + 1).bit_length()
+
+    @property
+    def draw_bits(self) -> list[int]:
+        """The dither, and the coins for ties between beats."""
+        return [self.dither.bits, index_bits(self.beats)]
+
+    @property
+    def beat_bits(self) -> list[int]:
+        """The coins for ties between lanes, each lane's private bits, each group's shared ones."""
+        shared = [self.head_bits + self.tail_bits] * self.groups
+        return [index_bits(self.lanes), *[self.private_bits] * self.lanes, *shared]
+
+    @property
+    def steps(self) -> list[Step]:
+        streams = self.beats > 1
+        steps = [
+            Step("noise", table_delay(len(self.thresholds))),
+            Step("keys", add_delay(self.key_bits), stateful=streams),
+            *[Step("argmax", select_delay(self.key_bits))] * index_bits(self.lanes),
+        ]
+        if streams:
+            contest = select_delay(self.key_bits + index_bits(self.beats))
+            steps += [Step("running_best", contest, stateful=True), Step("running_best", 0.1)]
+        return steps
+
+    @property
+    def stage_budget(self) -> float:
+        return self.steps[0].delay + self.steps[1].delay
+
+    def fewest_beats(self, cuts: Cuts) -> int:
+        """Short distributions finish early, but never so early that two labels must queue."""
+        return min(self.beats, self.latency(cuts) + 1)
+
+    @property
+    def facts(self) -> dict[str, str]:
+        sharing = f"{self.private_bits} random bits a lane"
+        if self.group_size > 1:
+            shared = self.head_bits + self.tail_bits
+            sharing += f", and {shared} for each of {self.groups} groups of lanes"
+        step = 2.0**-self.dither.keys.fraction_bits
+        return {
+            "Keys": f"{self.key_bits} bits, in steps of {step:g} {self.log.unit}",
+            "Dither": f"{self.dither.bits} bits",
+            "Noise": f"{len(self.thresholds) + 1} levels from {sharing}",
+        }
+
+    @cached_property
+    def _noise_under(self) -> Floats:
+        """[head as seen, k]: the chance of noise under k, padded as `win_chances` wants it."""
+        heads, tail = 1 << self.head_bits, 1 << self.tail_bits
+        whole, part = np.divmod(np.array(self.thresholds, np.int64), heads * tail)
+        partly = np.clip(part - tail * np.arange(heads)[:, None], 0, tail) / tail
+        table = np.ones((heads, 2 * (len(self.thresholds) + 2)))
+        table[:, 0] = 0
+        table[:, 1 : len(self.thresholds) + 1] -= (whole + partly) / 2.0**self.private_bits
+        return table
+
+    @property
+    def drawable_gap(self) -> int:
+        # The best label may share its head with the other, and so miss the very lowest noise.
+        lowest = int((self._noise_under[:, 1:] == 0).sum(axis=1).max())
+        return self.dither.widest_gap(len(self.thresholds) - lowest)
+
+    def probabilities(self, values: Ints) -> Floats:
+        from coopmc.golden.error.argmax import win_chances
+
+        # Lanes and beats that this distribution does not reach are left out of the tree.
+        lanes = 1 << index_bits(min(self.lanes, len(values)))
+        beats = 1 << index_bits(ceil_div(len(values), self.lanes))
+        masks, noise_under = self.head_masks[: max(1, lanes // self.groups)], self._noise_under
+        if len(masks) == 1:
+            noise_under = noise_under.mean(axis=0, keepdims=True)
+
+        keys, shares = self.dither.outcomes(values)
+        beat, lane = np.divmod(np.arange(len(values)), self.lanes)
+        leaf, absent = lane * beats + beat, noise_under.shape[1]
+        below = np.full((len(keys), lanes * beats), absent)
+        gaps = keys.max(axis=1, keepdims=True) - keys
+        below[:, leaf] = np.where(values == self.log.forbidden, absent, gaps)
+        return np.asarray((shares @ win_chances(below, masks, noise_under))[leaf])

@@ -1,0 +1,1 @@
+"""Compiled bit-exact models."""

@@ -1,0 +1,57 @@
+"""Frozen dataclasses that a manifest stores whole, with everything worked out from them."""
+
+import dataclasses
+import inspect
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar, get_args, get_type_hints
+
+import msgspec
+
+T = TypeVar("T")
+
+
+class resolved(cached_property[T]):
+    """A value worked out on first use, which is stored, and read back instead of worked out."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Stored:
+    kind: ClassVar[str]  # names the class in a manifest
+
+    def __post_init__(self) -> None:
+        """Refuse values that make no sense."""
+
+
+def _resolved_types(owner: type) -> dict[str, Any]:
+    members = inspect.getmembers(owner, lambda member: isinstance(member, resolved))
+    return {name: get_type_hints(member.func)["return"] for name, member in members}
+
+
+def store(value: Any) -> Any:
+    """`value` as plain JSON values."""
+    if not isinstance(value, Stored):
+        return msgspec.to_builtins(value)
+    plain = {field.name: store(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if names := _resolved_types(type(value)):
+        plain["resolved"] = {name: store(getattr(value, name)) for name in names}
+    return {"kind": value.kind, **plain}
+
+
+def restore(plain: Any, annotation: Any) -> Any:
+    """What `store` was given, whatever today's defaults would work out instead.
+
+    A field that was added since takes its default. Damage raises KeyError, TypeError or ValueError.
+    """
+    choices = get_args(annotation) or (annotation,)
+    owners = {c.kind: c for c in choices if inspect.isclass(c) and issubclass(c, Stored)}
+    if not owners or (plain is None and type(None) in choices):
+        return msgspec.convert(plain, annotation)
+    owner = owners[plain["kind"]]
+    value, types = object.__new__(owner), get_type_hints(owner)
+    for field in dataclasses.fields(owner):
+        if field.name in plain or field.default is dataclasses.MISSING:
+            vars(value)[field.name] = restore(plain[field.name], types[field.name])
+    for name, kind in _resolved_types(owner).items():
+        vars(value)[name] = restore(plain["resolved"][name], kind)
+    value.__post_init__()
+    return value

@@ -1,0 +1,1 @@
+"""Markov chains, each written once for every backend."""

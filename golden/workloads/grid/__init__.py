@@ -1,0 +1,1 @@
+"""Markov random fields on a four-connected grid."""
