@@ -1,0 +1,20 @@
+"""Amaranth components. Each is made from its spec, and has streams `i` and `o`."""
+
+from coopmc.rtl.divider import Divider
+from coopmc.rtl.exp import ApproxExp, TableExp
+from coopmc.rtl.log import ApproxLog, TableLog
+from coopmc.rtl.log_fusion import LogFusion
+from coopmc.rtl.norm import DyNorm, NormTree
+from coopmc.rtl.shell import SamplingCore
+
+__all__ = [
+    "ApproxExp",
+    "ApproxLog",
+    "Divider",
+    "DyNorm",
+    "LogFusion",
+    "NormTree",
+    "SamplingCore",
+    "TableExp",
+    "TableLog",
+]

@@ -1,0 +1,192 @@
+"""The Gumbel-max data paths; `coopmc.golden.designs.gumbel` and `.logistic` explain them."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data
+
+from coopmc.golden.designs.gumbel import GumbelDesign
+from coopmc.golden.designs.logistic import LogisticDesign
+from coopmc.golden.formats import index_bits, reverse_bits
+from coopmc.golden.schedule import Cuts, cuts_of_blocks
+from coopmc.rtl.dither import whole_and_carry
+from coopmc.rtl.framer import DataPath, drawn_label, lane_array, split
+from coopmc.rtl.logic import count_thresholds, is_forbidden, wire
+from coopmc.rtl.pipeline import Block, Pipeline, delay, feed
+
+# A key, and the low bits of its lane's number as far as the tree has settled them.
+_Contender = tuple[Value, Value]
+
+
+class NoisyKeys(Block):
+    """Each lane's dithered log-weight plus its noise; zero for a forbidden label."""
+
+    def __init__(self, design: GumbelDesign, cuts: Cuts) -> None:
+        self.design = design
+        inputs = {
+            "values": lane_array(design),
+            "dither": design.dither.bits,
+            "private": data.ArrayLayout(design.private_bits, design.lanes),
+            "shared": data.ArrayLayout(design.head_bits + design.tail_bits, design.groups),
+        }
+        super().__init__(inputs, {"keys": data.ArrayLayout(design.key_bits, design.lanes)}, cuts)
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        design, pipe = self.design, Pipeline(m, self.i.valid, self.cuts)
+        terms = []
+        for value, noise in zip(self.i.p.values, self._noises(m), strict=True):
+            whole, carry = whole_and_carry(design.dither, value, self.i.p.dither)
+            terms.append((whole, carry, Mux(is_forbidden(value), 0, noise)))
+        terms = pipe.step("term", terms)
+        keys = [
+            (Cat(1, whole) + Cat(carry, noise))[1:][: design.key_bits]
+            for whole, carry, noise in terms
+        ]
+        keys = pipe.step("key", keys)
+        feed(m, self.o, pipe.valid, keys=keys)
+        return m
+
+    def _noises(self, m: Module) -> list[Value]:
+        design, tail_bits = self.design, self.design.tail_bits
+        coarse = [
+            threshold >> tail_bits for threshold in design.thresholds if threshold >> tail_bits
+        ]
+        fine = design.thresholds[len(coarse) :]
+        tails = [
+            wire(m, f"tail_{group}", count_thresholds(shared[:tail_bits], fine, len(coarse) + 1))
+            for group, shared in enumerate(self.i.p.shared)
+        ]
+        noises = []
+        for lane, private in enumerate(self.i.p.private):
+            member, group = divmod(lane, design.groups)
+            head = self.i.p.shared[group][tail_bits:] ^ int(design.head_masks[member])
+            word = wire(m, f"word_{lane}", Cat(head[: design.head_bits], private))
+            noise = count_thresholds(word, coarse, 1)
+            noises.append(
+                wire(m, f"noise_{lane}", Mux(word.any(), noise, tails[group]) if fine else noise)
+            )
+        return noises
+
+
+class Argmax(Block):
+    """The largest key and its lane. A tie at a level goes to the higher lane if its coin is 1."""
+
+    def __init__(self, lanes: int, key_bits: int, cuts: Cuts) -> None:
+        inputs = {"keys": data.ArrayLayout(key_bits, lanes), "coins": index_bits(lanes)}
+        super().__init__(inputs, {"key": key_bits, "lane": index_bits(lanes)}, cuts)
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        pipe, keys, levels = (
+            Pipeline(m, self.i.valid, self.cuts),
+            list(self.i.p.keys),
+            len(self.cuts),
+        )
+        coins = [pipe.carry(f"coin{level}", coin) for level, coin in enumerate(self.i.p.coins)]
+
+        def contest(level: int, low: _Contender, high: _Contender | None) -> _Contender:
+            if high is None:
+                return low[0], Cat(0, low[1])
+            coin = coins[level]()
+            high_wins = (Cat(1, high[0]) + Cat(coin, ~low[0]))[-1]
+            return Mux(high_wins, high[0], low[0]), Cat(
+                high_wins, Mux(high_wins, high[1], low[1])[:level]
+            )
+
+        lanes = (reverse_bits(leaf, levels) for leaf in range(1 << levels))
+        leaves = [(keys[lane], Const(0, 0)) if lane < len(keys) else None for lane in lanes]
+        *_, ((key, lane),) = pipe.reduce("best", leaves, contest)
+        feed(m, self.o, pipe.valid, key=key, lane=lane)
+        return m
+
+
+class RunningBest(Block):
+    """The best of a distribution's beats. A tie goes by the coin of their lowest differing bit."""
+
+    def __init__(self, design: GumbelDesign, cuts: Cuts) -> None:
+        self.lanes, beat_bits = design.lanes, index_bits(design.beats)
+        inputs = {"key": design.key_bits, "lane": index_bits(design.lanes), "beat": beat_bits}
+        super().__init__({**inputs, "coins": beat_bits, "last": 1}, drawn_label(design), cuts)
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        pipe, new = Pipeline(m, self.i.valid, self.cuts), self.i.p
+        key, lane, beat = (
+            Signal(len(new[name]), name=f"best_{name}", reset_less=True)
+            for name in ("key", "lane", "beat")
+        )
+        first = Signal(init=1)
+
+        def rank(key: Value, beat: Value) -> Value:
+            return Cat(beat[::-1] ^ ~new.coins, key)
+
+        with m.If(self.i.valid):
+            m.d.sync += first.eq(new.last)
+            with m.If(first | (rank(new.key, new.beat) > rank(key, beat))):
+                m.d.sync += [key.eq(new.key), lane.eq(new.lane), beat.eq(new.beat)]
+        pipe.stateful_step(self.i.valid & new.last)
+        label = Cat(lane, beat) if self.lanes.bit_count() == 1 else beat * self.lanes + lane
+        label, none = pipe.step("drawn", (label, key == 0))
+        feed(m, self.o, pipe.valid, label=label, none=none)
+        return m
+
+
+class GumbelPath(DataPath):
+    design: GumbelDesign
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        design, beat = self.design, self.i.p
+
+        def cuts(*blocks: str) -> Cuts:
+            return cuts_of_blocks(design.steps, self.cuts, *blocks)
+
+        dither, _ = split(beat.draw_bits)
+        lane_coins, *words = split(beat.beat_bits)
+        private, shared = words[: design.lanes], words[design.lanes :]
+        m.submodules.noisy_keys = noisy = NoisyKeys(design, cuts("noise", "keys"))
+        feed(
+            m,
+            noisy.i,
+            self.i.valid,
+            values=beat.values,
+            dither=dither,
+            private=private,
+            shared=shared,
+        )
+        valid, key, lane = noisy.o.valid, noisy.o.p.keys[0], Const(0, 0)
+
+        if design.lanes > 1:
+            m.submodules.argmax = argmax = Argmax(design.lanes, design.key_bits, cuts("argmax"))
+            coins = delay(m, "lane_coins", lane_coins, noisy.latency)
+            feed(m, argmax.i, valid, keys=noisy.o.p.keys, coins=coins)
+            valid, key, lane = argmax.o.valid, argmax.o.p.key, argmax.o.p.lane
+        if design.beats == 1:
+            feed(m, self.o, valid, label=lane, none=key == 0)
+            return m
+
+        m.submodules.running_best = best = RunningBest(design, cuts("running_best"))
+        elapsed = sum(cuts("noise", "keys", "argmax"))
+        index = delay(m, "beat", beat.previous_index, elapsed - 1)
+        coins = delay(m, "beat_coins", split(beat.previous_draw_bits)[1], elapsed - 1)
+        last = delay(m, "last", beat.last, elapsed)
+        feed(m, best.i, valid, key=key, lane=lane, beat=index, coins=coins, last=last)
+        feed(m, self.o, best.o.valid, label=best.o.p.label, none=best.o.p.none)
+        return m
+
+
+class LogisticPath(DataPath):
+    design: LogisticDesign
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        pipe, (first, second) = Pipeline(m, self.i.valid, self.cuts), self.i.p.values
+        word, uniform, sign = split(self.i.p.draw_bits)
+        size = Cat(uniform, count_thresholds(word, self.design.thresholds))
+        noise = Cat(size ^ sign.replicate(len(size)), sign).as_signed()
+        forbidden = pipe.carry("forbidden", (is_forbidden(first), is_forbidden(second)))
+        lead, noise = pipe.step("term", (second - first, noise))
+        no_first, no_second = forbidden()
+        label = no_first | (~no_second & ~(lead + noise)[-1])
+        label, none = pipe.step("drawn", (label, no_first & no_second))
+        feed(m, self.o, pipe.valid, label=label, none=none)
+        return m

@@ -1,0 +1,81 @@
+"""Combinational idioms. They are expressions, so the Verilog has no `always @*` block."""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import groupby
+from operator import or_
+
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
+
+
+def wire(m: Module, name: str, value: Value) -> Signal:
+    """Give a value a name in the Verilog and the waveforms."""
+    signal = Signal(Value.cast(value).shape(), name=name)
+    m.d.comb += signal.eq(value)
+    return signal
+
+
+def rom(entries: Sequence[int], index: Value) -> Value:
+    """`entries[index]`, or zero past the end, in the narrowest shape. Each bit is a truth table."""
+    entries = entries[: 1 << len(index)]
+    shape = Shape.cast(range(min(0, *entries), max(entries) + 1))
+    columns = (
+        sum((entry >> bit & 1) << row for row, entry in enumerate(entries))
+        for bit in range(max(shape.width, 1))
+    )
+    bits = Cat(_truth_table(column, index) for column in columns)
+    return bits.as_signed() if shape.signed else bits
+
+
+def _truth_table(column: int, index: Value) -> Value:
+    rows = 1 << len(index)
+    if column.bit_count() in (0, rows):
+        return Const(column & 1, 1)
+    # Amaranth drops a constant's leading zeros, and a select past its end would be X.
+    if column >> (rows - 1):
+        return Const(column, rows).bit_select(index, 1)
+    return ~Const(column ^ ((1 << rows) - 1), rows).bit_select(index, 1)
+
+
+def select(index: Value, items: Sequence[Value]) -> Value:
+    """`items[index]` as a balanced tree of multiplexers; past the end, one of the items."""
+    for bit in index:
+        pairs = (items[i : i + 2] for i in range(0, len(items), 2))
+        items = [Mux(bit, pair[1], pair[0]) if len(pair) == 2 else pair[0] for pair in pairs]
+    return items[0]
+
+
+def is_forbidden(log_weight: Value) -> Value:
+    return log_weight[-1] & ~log_weight[:-1].any()
+
+
+def unless_forbidden(forbidden: Value, log_weight: Value, bits: int) -> Value:
+    return Mux(forbidden, 1 << (bits - 1), log_weight[:bits])[:bits].as_signed()
+
+
+def saturate(value: Value, bits: int) -> Value:
+    """An unsigned value in `bits`, or all ones if it does not fit."""
+    return value if len(value) <= bits else value[:bits] | value[bits:].any().replicate(bits)
+
+
+def count_thresholds(word: Value, thresholds: Sequence[int], base: int = 0) -> Value:
+    """`base` plus the number of the falling thresholds that `word` is under."""
+    tests = {threshold: _under(word, threshold) for threshold in set(thresholds)}
+    at_least = [Const(1), *(tests[threshold] for threshold in thresholds), Const(0)]
+    levels = range(len(thresholds) + 1)
+
+    def bit_of_count(bit: int) -> Value:
+        runs = (list(run) for one, run in groupby(levels, lambda n: (base + n) >> bit & 1) if one)
+        return reduce(or_, (at_least[run[0]] & ~at_least[run[-1] + 1] for run in runs), Const(0))
+
+    return Cat(bit_of_count(bit) for bit in range((base + len(thresholds)).bit_length()))
+
+
+def _under(word: Value, threshold: int) -> Value:
+    """`word < threshold`, looking only at the bits that decide it."""
+    if threshold >> len(word):
+        return Const(1)
+    zeros = (threshold & -threshold).bit_length() - 1
+    top = threshold.bit_length()
+    small = ~word[top:].any()
+    return small & (word[zeros:top] < threshold >> zeros)

@@ -1,0 +1,110 @@
+"""TreeSum, ThresholdGen and TraverseTree (CoopMC Fig. 8)."""
+
+from amaranth import Cat, Const, Module, Mux, Value
+from amaranth.lib import data
+
+from coopmc.golden.designs.sampler import DIGIT_BITS, SamplerDesign
+from coopmc.golden.formats import ceil_div, index_bits
+from coopmc.golden.schedule import Cuts
+from coopmc.rtl.framer import split
+from coopmc.rtl.pipeline import Block, Pipeline, feed
+
+
+def _left_sums(design: SamplerDesign) -> data.StructLayout:
+    """For each level from the leaves, the sums of the left children: all that traversal needs."""
+    return data.StructLayout(
+        {
+            f"level_{level}": data.ArrayLayout(
+                design.weight_bits + level, ceil_div(design.labels, 2 << level)
+            )
+            for level in range(index_bits(design.labels))
+        }
+    )
+
+
+class TreeSum(Block):
+    """Unless it is pipelined, its input must stay put until the label is known."""
+
+    def __init__(self, design: SamplerDesign, cuts: Cuts) -> None:
+        self.pipelined = design.method == "pipe-tree"
+        weights = data.ArrayLayout(design.weight_bits, design.labels)
+        outputs = {"total": design.total_bits, "left_sums": _left_sums(design)}
+        super().__init__({"weights": weights}, outputs, cuts)
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        pipe, nodes = Pipeline(m, self.i.valid, self.cuts), list(self.i.p.weights)
+        levels = pipe.reduce("sum", nodes, lambda _, a, b: a if b is None else a + b)
+        kept = []
+        for level in range(len(self.cuts)):
+            lefts = nodes[::2]
+            kept.append(pipe.carry(f"left{level}", lefts) if self.pipelined else lefts.copy)
+            nodes = next(levels)
+        for port, lefts_now in zip(split(self.o.p.left_sums), kept, strict=True):
+            m.d.comb += [slot.eq(left) for slot, left in zip(port, lefts_now(), strict=True)]
+        feed(m, self.o, pipe.valid, total=nodes[0])
+        return m
+
+
+class ThresholdGen(Block):
+    """floor(total × uniform), which is below any total but zero."""
+
+    def __init__(self, design: SamplerDesign, cuts: Cuts) -> None:
+        inputs = {"total": design.total_bits, "uniform": design.threshold_bits}
+        super().__init__(inputs, {"threshold": design.total_bits, "none": 1}, cuts)
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        pipe, total, uniform = (
+            Pipeline(m, self.i.valid, self.cuts),
+            self.i.p.total,
+            self.i.p.uniform,
+        )
+        places = range(0, len(uniform), DIGIT_BITS)
+        none = pipe.carry("none", total == 0)
+        products = pipe.step("product", [total * uniform[at : at + DIGIT_BITS] for at in places])
+        first, *others = (Cat(Const(0, at), p) for at, p in zip(places, products, strict=True))
+        threshold = pipe.step("threshold", sum(others, first)[len(uniform) :][: len(total)])
+        feed(m, self.o, pipe.valid, threshold=threshold, none=none())
+        return m
+
+
+class TraverseTree(Block):
+    """From the root down: go right, taking off the left sum, unless the threshold is below it."""
+
+    def __init__(self, design: SamplerDesign, cuts: Cuts) -> None:
+        self.pipelined = design.method == "pipe-tree"
+        inputs = {"threshold": design.total_bits, "left_sums": _left_sums(design)}
+        super().__init__(inputs, {"label": index_bits(design.labels)}, cuts)
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        pipe, threshold = Pipeline(m, self.i.valid, self.cuts), self.i.p.threshold
+        levels = [list(level) for level in split(self.i.p.left_sums)]
+        path: list[Value] = []
+        while levels:
+            (left,), name = levels.pop(), f"level{len(levels)}"
+            excess = threshold - left
+            right = ~excess[-1]
+            threshold = Mux(right, excess, threshold)[: len(left)] if levels else None
+            if self.pipelined:
+                levels = [
+                    _half(right, lefts, 1 << (len(levels) - n - 1))
+                    for n, lefts in enumerate(levels)
+                ]
+                threshold, path, levels = pipe.step(name, (threshold, [right, *path], levels))
+            else:
+                threshold, right = pipe.step(name, (threshold, right))
+                levels = [
+                    _half(right, lefts, 1 << (len(levels) - n - 1))
+                    for n, lefts in enumerate(levels)
+                ]
+                path = [right, *path]
+        feed(m, self.o, pipe.valid, label=Cat(path))
+        return m
+
+
+def _half(right: Value, sums: list[Value], size: int) -> list[Value]:
+    """The sums under the chosen child. An incomplete tree is never walked where it has no nodes."""
+    lower, upper = sums[:size], sums[size:]
+    return [Mux(right, b, a) for a, b in zip(lower, upper, strict=False)] + lower[len(upper) :]
