@@ -1,0 +1,57 @@
+"""What the cocotb benches share."""
+
+import random
+from collections.abc import Iterator
+from typing import Any
+
+from cocotb.clock import Clock
+from cocotb.triggers import FallingEdge, RisingEdge
+
+from coopmc.golden.cores.spec import CoreSpec
+from coopmc.golden.ports import ports_of
+
+PERIOD_NS = 10
+
+
+class Bench:
+    def __init__(self, dut: Any, spec: CoreSpec) -> None:
+        self.dut, self.spec = dut, spec
+        self.edge, self.between_edges = RisingEdge(dut.clk), FallingEdge(dut.clk)
+        self.reset_port = dut[spec.reset_port]
+        self.reset_level = spec.reset_polarity == "high"
+
+    async def power_up(self) -> None:
+        """A single cycle of reset, from whatever state the registers are in."""
+        self.reset_port.value = not self.reset_level
+        for port in ports_of(self.spec)[2:]:
+            if port.direction == "input":
+                self.dut[port.name].value = 0
+        Clock(self.dut.clk, PERIOD_NS, "ns").start(start_high=False)
+        await self.edge
+        await self.reset()
+
+    async def reset(self) -> None:
+        await self.between_edges
+        self.reset_port.value = self.reset_level
+        await self.between_edges
+        self.reset_port.value = not self.reset_level
+
+    def read(self, port: str) -> int:
+        value = self.dut[port].value
+        assert value.is_resolvable, f"{port} is {value}, which is not a number"
+        return int(value)
+
+    def scramble(self, *ports: str) -> None:
+        for port in ports:
+            self.dut[port].value = random.getrandbits(len(self.dut[port]))
+
+
+def pauses(longest: int) -> Iterator[bool]:
+    """Runs of going and of pausing: mostly short, and some long enough to fill or drain a core."""
+    while True:
+        for paused in (False, True):
+            yield from [paused] * random.randint(1, longest if random.random() < 0.1 else 3)
+
+
+def abbreviated(values: list[int]) -> str:
+    return str(values) if len(values) <= 1024 else f"{values[:1024]} and {len(values) - 1024} more"

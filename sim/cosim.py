@@ -1,0 +1,110 @@
+"""The generated Verilog, compiled by Verilator into a library that the sampling loops call."""
+
+import ctypes
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coopmc.errors import ToolError
+from coopmc.golden.backends import FixedBackend, Stream
+from coopmc.golden.backends.fixed import Codec, Harness, RtlStream
+from coopmc.golden.cache import cached_folder, digest
+from coopmc.golden.cores.gibbs import GibbsSpec
+from coopmc.golden.cores.log_fusion import LogFusionSpec
+from coopmc.golden.cores.sampling import SamplingSpec
+from coopmc.golden.formats import Ints
+from coopmc.rtl import LogFusion, SamplingCore
+from coopmc.rtl.verilog import to_verilog
+from coopmc.sim.simulators import find_simulator
+
+_HARNESS = Path(__file__).with_name("harness.cpp")
+_TOP = "compiled"
+
+
+class CompiledCore:
+    """A library that makes any number of instances of one core."""
+
+    def __init__(self, spec: SamplingSpec | LogFusionSpec, *, download: bool = True) -> None:
+        self._library = library = ctypes.CDLL(str(_built(spec, download)))
+        word, address = ctypes.c_int64, ctypes.c_void_p
+        library.open_core.argtypes, library.open_core.restype = [ctypes.c_uint32], address
+        library.close_core.argtypes = [address]
+        library.run_core.argtypes = [address, address, word, word, word, address]
+
+    @contextmanager
+    def instance(self, seed: int = 0) -> Iterator[Harness]:
+        instance = self._library.open_core(seed)
+        try:
+            yield Harness(ctypes.cast(self._library.run_core, ctypes.c_void_p).value or 0, instance)
+        finally:
+            self._library.close_core(instance)
+
+    def draw(self, instance: Harness, codes: Ints) -> Ints:
+        """A sampling core's label for each row of codes."""
+        rows, labels = np.ascontiguousarray(codes, np.int64), np.empty(len(codes), np.int64)
+        if self._library.run_core(
+            instance.instance, rows.ctypes.data, *rows.shape, 0, labels.ctypes.data
+        ):
+            raise ToolError("the simulated core has stopped answering")
+        return labels
+
+
+def _built(spec: SamplingSpec | LogFusionSpec, download: bool) -> Path:
+    macros = {"RESET": spec.reset_port, "RESET_LEVEL": int(spec.reset_polarity == "high")}
+    if isinstance(spec, SamplingSpec):
+        values, verilog = spec.design.values, to_verilog(SamplingCore, spec, _TOP)
+        macros["PADDING"] = f"{spec.design.impossible}LL"
+    else:
+        values, verilog = spec.inputs[0], to_verilog(LogFusion, spec, _TOP)
+        macros["SUM_BITS"] = spec.sums.bits
+    macros |= {"LANES": values.count, "BITS": values.bits}
+    # The macros go in a file, so that Verilator's runtime compiles the same for every core.
+    header = "".join(f"#define {name} {value}\n" for name, value in macros.items())
+    harness = header + _HARNESS.read_text()
+    command = [
+        *("verilator", "--cc", "--exe", "--build", "-j", "0", "-O3", "--prefix", "Vcore"),
+        *("--x-assign", "fast", "--x-initial", "fast", "--top-module", _TOP, "-Wno-fatal"),
+        *("-CFLAGS", "-fPIC -fvisibility=hidden", "-MAKEFLAGS", "OPT_FAST=-O2"),
+        # The compiler's C++ library may be newer than the one that Python has loaded.
+        *("-LDFLAGS", "-shared -static-libstdc++ -Wl,--exclude-libs,ALL"),
+        *("-o", "../core.so", "core.v", "harness.cpp"),
+    ]
+
+    def build(folder: Path) -> None:
+        simulator = find_simulator("verilator", download=download)
+        (folder / "core.v").write_text(verilog)
+        (folder / "harness.cpp").write_text(harness)
+        done = simulator.run(command, folder)
+        if done.returncode:
+            raise simulator.build_failure(done.stdout)
+        shutil.rmtree(folder / "obj_dir")
+
+    return cached_folder("cosim", digest(verilog, harness, command), build) / "core.so"
+
+
+class RtlBackend(FixedBackend):
+    name = "rtl"
+
+    def __init__(self, *, download: bool = True, **core_options: Any) -> None:
+        super().__init__(**core_options)
+        self._compiled = cache(lambda spec: CompiledCore(spec, download=download))
+
+    def _stream(
+        self,
+        core: GibbsSpec,
+        fusion: LogFusionSpec | None,
+        seed: int,
+        host: Any,
+        codec: Codec,
+        resources: ExitStack,
+    ) -> Stream:
+        sampler = resources.enter_context(self._compiled(core).instance(seed))
+        if fusion is None:
+            return RtlStream(host, codec, sampler, Harness(0, 0), 0)
+        products = resources.enter_context(self._compiled(fusion).instance())
+        return RtlStream(host, codec, sampler, products, fusion.sums.forbidden)

@@ -1,0 +1,106 @@
+// Drives one Verilated core from the compiled sampling loops. The build defines LANES and BITS (of
+// one input value), and SUM_BITS for LogFusion; otherwise it is a core behind AXI4-Stream.
+#include <cstdint>
+#include <cstring>
+
+#include "Vcore.h"
+#include "verilated.h"
+
+#define EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace {
+
+constexpr int64_t PATIENCE = 1 << 16;  // cycles without progress before a core counts as hung
+
+struct Instance {
+    VerilatedContext context;
+    Vcore core{(context.threads(1), &context)};
+
+    void settle() { core.clk = 0; core.eval(); }
+    void edge() { core.clk = 1; core.eval(); }
+    void cycle() { settle(); edge(); }
+};
+
+// Ports of any width are little-endian in memory. Lanes past `count` get `padding`.
+template <class Port>
+void pack(Port& port, const int64_t* values, int64_t count, int64_t padding) {
+    uint8_t bytes[sizeof(Port) + 8] = {};
+    uint64_t pending = 0;
+    for (int lane = 0; lane < LANES; lane++) {
+        const int at = lane * BITS;
+        const uint64_t value = lane < count ? values[lane] : padding;
+        pending |= (value & ((1ULL << BITS) - 1)) << at % 8;
+        std::memcpy(bytes + at / 8, &pending, 8);
+        pending >>= (at % 8 + BITS) / 8 * 8;
+    }
+    std::memcpy(&port, bytes, sizeof(Port));
+}
+
+}  // namespace
+
+EXPORT Instance* open_core(uint32_t seed) {
+    auto* self = new Instance;
+    self->core.RESET = RESET_LEVEL;
+    self->cycle();
+    self->core.RESET = !RESET_LEVEL;
+#ifndef SUM_BITS
+    self->core.seed = seed;
+    self->core.seed_valid = self->core.m_axis_tready = 1;
+    self->cycle();
+    self->core.seed_valid = 0;
+#endif
+    return self;
+}
+
+EXPORT void close_core(Instance* self) { delete self; }
+
+#ifndef SUM_BITS
+
+// One label for each row of `count` codes, or -1. Returns 1 if the core hangs.
+EXPORT int64_t run_core(Instance* self, const int64_t* codes, int64_t rows, int64_t count, int64_t,
+                        int64_t* labels) {
+    Vcore& core = self->core;
+    int64_t sent = 0, label = 0, received = 0, waited = 0;
+    while (received < rows) {
+        core.s_axis_tvalid = sent < rows;
+        core.s_axis_tlast = label + LANES >= count;
+        if (sent < rows) pack(core.s_axis_tdata, codes + sent * count + label, count - label, PADDING);
+        self->settle();
+        if (core.s_axis_tvalid && core.s_axis_tready) {
+            sent += core.s_axis_tlast;
+            label = core.s_axis_tlast ? 0 : label + LANES;
+            waited = 0;
+        }
+        if (core.m_axis_tvalid) labels[received++] = core.m_axis_tuser ? -1 : int64_t{core.m_axis_tdata};
+        self->edge();
+        if (++waited > PATIENCE) return 1;
+    }
+    return 0;
+}
+
+#else
+
+// The log of each of `count` columns of `rows` factors; rows from `numerators` on divide.
+EXPORT int64_t run_core(Instance* self, const int64_t* factors, int64_t rows, int64_t count,
+                        int64_t numerators, int64_t* sums) {
+    static_assert(LANES * SUM_BITS <= 64, "the sums are read as one word");
+    Vcore& core = self->core;
+    int64_t sent = 0, row = 0, received = 0, waited = 0;
+    while (received < count) {
+        core.i_valid = sent < count;
+        core.i_divide = row >= numerators;
+        core.i_last = row == rows - 1;
+        if (sent < count) pack(core.i_factors, factors + row * count + sent, count - sent, 0);
+        sent += core.i_last * LANES;
+        row = core.i_last ? 0 : row + 1;
+        self->cycle();
+        for (int lane = 0; core.o_valid && lane < LANES && received < count; lane++) {
+            const uint64_t word = core.o_log_weights;
+            sums[received++] = int64_t(word << (64 - (lane + 1) * SUM_BITS)) >> (64 - SUM_BITS);
+        }
+        if (!core.i_valid && ++waited > PATIENCE) return 1;
+    }
+    return 0;
+}
+
+#endif

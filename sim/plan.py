@@ -1,0 +1,106 @@
+"""What one run of the cocotb benches will do. It is worked out here and read by the simulator."""
+
+import os
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from coopmc.golden.cores.sampling import SEEDS, SamplingSpec
+from coopmc.golden.cores.spec import BlockSpec, CoreSpec
+from coopmc.golden.formats import Ints
+from coopmc.sim.vectors import Draw, PortVectors, block_vectors, stream_vectors
+
+PLAN_VARIABLE = "COOPMC_BENCH_PLAN"
+
+STREAM_RUNS = ("full_rate", "idle", "back_pressure", "both", "before_reset", "after_reset")
+BLOCK_RUNS = ("full_rate", "idle", "before_reset", "after_reset")
+
+# One vector is worth this many cycles of a small core; wide or slow cores get fewer vectors.
+_CYCLES_PER_VECTOR = 16
+_MOST_BEATS = 2048
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: CoreSpec
+    seed: int
+    draws: dict[str, list[Draw]]
+    reseeds: list[tuple[int, list[Draw]]]
+    beats: dict[str, PortVectors]
+
+    def save(self, path: Path) -> None:
+        path.write_bytes(pickle.dumps(self))
+
+    @staticmethod
+    def load() -> "Plan":
+        plan: Plan = pickle.loads(Path(os.environ[PLAN_VARIABLE]).read_bytes())
+        return plan
+
+
+def make_plan(spec: CoreSpec, seed: int, vectors: int) -> Plan:
+    rng = np.random.default_rng(seed)
+    if isinstance(spec, BlockSpec):
+        count = _affordable(vectors, spec.cycles_per_sample, spec.inputs[0].count)
+        return Plan(
+            spec, seed, {}, [], {run: block_vectors(spec, count, rng) for run in BLOCK_RUNS}
+        )
+
+    assert isinstance(spec, SamplingSpec)
+    count = _affordable(vectors, spec.cycles_per_sample, spec.design.lanes)
+    draws = {
+        run: stream_vectors(
+            spec, spec.seed, _stream_rows(spec, count, rng, run == "full_rate"), rng
+        )
+        for run in STREAM_RUNS
+    }
+    shortest = [row[: spec.design.lanes] for row in spec.stimulus(rng, spec.queue_depth + 2)[4:]]
+    draws["blocked"] = stream_vectors(spec, spec.seed, shortest, rng)
+    reseeds = [
+        (new, stream_vectors(spec, new, _stream_rows(spec, count // 4, rng), rng))
+        for new in (*SEEDS, *rng.integers(*SEEDS, 2).tolist())
+    ]
+    return Plan(spec, seed, draws, reseeds, {})
+
+
+def port_vectors(spec: CoreSpec, vectors: int) -> PortVectors:
+    """One run from reset, for the plain Verilog bench. The same spec gives the same vectors."""
+    rng = np.random.default_rng(0)
+    if isinstance(spec, BlockSpec):
+        return block_vectors(
+            spec, _affordable(vectors, spec.cycles_per_sample, spec.inputs[0].count), rng
+        )
+
+    assert isinstance(spec, SamplingSpec)
+    count = _affordable(vectors, spec.cycles_per_sample, spec.design.lanes)
+    rows = _stream_rows(spec, count, rng, thorough=spec.design.beats <= _MOST_BEATS)
+    draws = stream_vectors(spec, spec.seed, rows, rng)
+    inputs = [
+        {
+            "s_axis_tdata": word,
+            "s_axis_tlast": int(draw.ends_with_tlast and beat == len(draw.beats)),
+            "s_axis_tid": draw.tid,
+        }
+        for draw in draws
+        for beat, word in enumerate(draw.beats, 1)
+    ]
+    outputs = [
+        {"m_axis_tdata": d.label, "m_axis_tuser": int(d.none), "m_axis_tid": d.tid} for d in draws
+    ]
+    return PortVectors(inputs, outputs)
+
+
+def _affordable(vectors: int, cycles: int, lanes: int) -> int:
+    return max(3, min(vectors, vectors * _CYCLES_PER_VECTOR // (cycles * max(1, lanes // 16))))
+
+
+def _stream_rows(
+    spec: SamplingSpec, count: int, rng: np.random.Generator, thorough: bool = False
+) -> list[Ints]:
+    """Random rows; if `thorough`, after the corner cases. Very long ones are mostly cut short."""
+    rows = spec.stimulus(rng, max(count, 2))
+    if spec.design.beats > _MOST_BEATS:
+        cut = [row[: rng.integers(1, 300 * spec.design.lanes)] for row in rows]
+        return [rows[1], *cut] if thorough else cut
+    return rows if thorough or count > 12 else rows[-max(count, 2) :]

@@ -1,0 +1,127 @@
+"""Finding Verilator and Icarus Verilog, and installing them if need be."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from coopmc.errors import ToolError
+from coopmc.golden.cache import cache_root, cached_folder, digest, is_cached
+
+
+class _Requirement(NamedTuple):
+    program: str
+    version_flag: str
+    oldest: str
+    companions: tuple[str, ...] = ()
+
+
+_REQUIREMENTS = {
+    # cocotb cannot build with an older Verilator. ccache spares compiling its runtime every time.
+    "verilator": _Requirement("verilator", "--version", "5.036", ("ccache",)),
+    "icarus": _Requirement("iverilog", "-V", "11.0"),
+}
+SIMULATORS = tuple(_REQUIREMENTS)
+
+
+@dataclass(frozen=True)
+class Simulator:
+    name: str
+    version: str
+    search_path: str
+
+    @property
+    def environment(self) -> dict[str, str]:
+        # conda-forge's Verilator brings a Python of its own, which must not run under our paths.
+        tuned = {"PATH": self.search_path, "MAKEFLAGS": f"PYTHON3={sys.executable}"}
+        if shutil.which("ccache", path=self.search_path):
+            tuned |= {"OBJCACHE": "ccache", "CCACHE_DIR": str(cache_root() / "ccache")}
+        return {**os.environ, **tuned}
+
+    def run(
+        self, command: Sequence[str], folder: Path, **variables: str
+    ) -> subprocess.CompletedProcess[str]:
+        """Run a command with this simulator on PATH. Its two outputs come back as one."""
+        return subprocess.run(
+            command,
+            cwd=folder,
+            env=self.environment | variables,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            check=False,
+        )
+
+    def build_failure(self, log: str) -> ToolError:
+        lines = log.strip().splitlines()
+        causes = [line for line in lines if re.search(r"(?i)error|\*\*\*", line)] or lines[-3:]
+        return ToolError(f"{self.name} could not build the design:\n" + "\n".join(causes[:5]))
+
+
+def find_simulator(name: str, *, download: bool = True) -> Simulator:
+    """The one on PATH if it is new enough; otherwise conda-forge's, from the user's cache."""
+    need = _REQUIREMENTS[name]
+    search_path = os.environ.get("PATH", os.defpath)
+    if version := _usable_version(need, search_path):
+        return Simulator(name, version, search_path)
+
+    packages = [f"{need.program}>={need.oldest}", *need.companions]
+    key = f"{name}-{digest(packages)[:8]}"
+    if not download and not is_cached("simulators", key):
+        raise ToolError(
+            f"{need.program} {need.oldest} or newer is not on PATH, and --no-download forbids "
+            "fetching it from conda-forge"
+        )
+    prefix = cached_folder("simulators", key, lambda folder: _install(packages, folder))
+    search_path = f"{prefix / 'bin'}{os.pathsep}{search_path}"
+    if version := _usable_version(need, search_path):
+        return Simulator(name, version, search_path)
+    raise ToolError(
+        f"the {need.program} in {prefix} does not run; delete that folder and try again"
+    )
+
+
+def _usable_version(need: _Requirement, search_path: str) -> str | None:
+    if not (program := shutil.which(need.program, path=search_path)):
+        return None
+    banner = subprocess.run(
+        [program, need.version_flag],
+        env={**os.environ, "PATH": search_path},
+        capture_output=True,
+        text=True,
+        check=False,
+    ).stdout
+    found = re.search(r"\d+\.\d+", banner)
+    return found[0] if found and float(found[0]) >= float(need.oldest) else None
+
+
+def _install(packages: list[str], prefix: Path) -> None:
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    import rattler
+
+    async def install() -> None:
+        platform = rattler.VirtualPackage.detect()
+        gateway = rattler.Gateway(cache_dir=cache_root() / "conda" / "index")
+        records = await rattler.solve(["conda-forge"], packages, gateway, virtual_packages=platform)
+        await rattler.install(
+            records, prefix, cache_root() / "conda" / "packages", show_progress=False
+        )
+
+    print(f"coopmc: installing {packages[0]} from conda-forge into {prefix}", file=sys.stderr)
+    try:
+        # In a thread of its own, since a notebook's thread already runs an event loop.
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(asyncio.run, install()).result()
+    except Exception as error:  # rattler's errors have no common base
+        raise ToolError(
+            f"could not install {packages[0]} from conda-forge ({error}); put it on PATH instead"
+        ) from error

@@ -1,0 +1,183 @@
+"""The cocotb bench of a core behind AXI4-Stream."""
+
+import logging
+import random
+from typing import Any
+
+import cocotb
+from cocotb.triggers import ClockCycles, SimTimeoutError, with_timeout
+from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
+
+from coopmc.golden.cores.sampling import SamplingSpec
+from coopmc.golden.designs.generator import WARM_UP_STEPS
+from coopmc.sim.bench import PERIOD_NS, Bench, abbreviated, pauses
+from coopmc.sim.plan import Plan
+from coopmc.sim.vectors import Draw
+
+PLAN = Plan.load()
+
+
+class StreamBench(Bench):
+    spec: SamplingSpec
+
+    async def start(self, *, idle: bool = False, back_pressure: bool = False) -> None:
+        await self.power_up()
+        logging.getLogger(f"cocotb.{self.dut._name}").setLevel(logging.ERROR)
+        clocking = (self.dut.clk, self.reset_port, self.reset_level)
+        self.source = AxiStreamSource(
+            AxiStreamBus.from_prefix(self.dut, "s_axis"), *clocking, byte_lanes=1
+        )
+        self.sink = AxiStreamSink(
+            AxiStreamBus.from_prefix(self.dut, "m_axis"), *clocking, byte_lanes=1
+        )
+        self.drain = self.spec.latency + self.spec.design.rest(self.spec.cuts) + 4
+        if idle:
+            self.source.set_pause_generator(pauses(min(self.drain, 30)))
+        if back_pressure:
+            self.sink.set_pause_generator(pauses(3 * self.drain))
+        self.accepted_at: list[int] = []
+        self.delivered_at: list[int] = []
+        self._id = ["_axis_tid"] * bool(self.spec.id_bits)
+        cocotb.start_soon(self._watch())
+        cocotb.start_soon(self._drive_garbage())
+
+    async def _watch(self) -> None:
+        """No output is ever X, and an offered label stays as it is until it is taken."""
+        outputs = ["m" + port for port in ("_axis_tvalid", "_axis_tdata", "_axis_tuser", *self._id)]
+        stalled, cycle = None, 0
+        while True:
+            await self.edge
+            cycle += 1
+            offer, ready = [self.read(port) for port in outputs], self.read("s_axis_tready")
+            if self.reset_port.value == self.reset_level:
+                stalled = None
+                continue
+            assert stalled in (None, offer), f"a stalled output changed from {stalled} to {offer}"
+            taken = offer[0] and self.dut.m_axis_tready.value == 1
+            stalled = offer if offer[0] and not taken else None
+            if taken:
+                self.delivered_at.append(cycle)
+            if ready and self.dut.s_axis_tvalid.value == 1:
+                self.accepted_at.append(cycle)
+
+    async def _drive_garbage(self) -> None:
+        inputs = ["s" + port for port in ("_axis_tdata", "_axis_tlast", *self._id)]
+        while True:
+            await self.between_edges
+            if self.dut.s_axis_tvalid.value != 1:
+                self.scramble(*inputs)
+                if self.dut.seed_valid.value != 1:
+                    self.scramble("seed")
+
+    def send(self, draws: list[Draw]) -> None:
+        """Distributions that end by their length alone share a frame with the next."""
+        words, ids = [], []
+        for draw in draws:
+            words += draw.beats
+            ids += [draw.tid] * len(draw.beats)
+            if draw.ends_with_tlast:
+                self.source.send_nowait(AxiStreamFrame(words, tid=ids))
+                words, ids = [], []
+
+    async def expect(self, draws: list[Draw]) -> None:
+        for number, draw in enumerate(draws):
+            patience = 40 * (len(draw.beats) + self.drain + WARM_UP_STEPS)
+            try:
+                frame = await with_timeout(self.sink.recv(), patience * PERIOD_NS, "ns")
+                actual = _answer(frame.tdata[0], frame.tuser, frame.tid or 0)
+            except SimTimeoutError:
+                actual = f"nothing within {patience} cycles"
+            expected = _answer(draw.label, draw.none, draw.tid)
+            if actual != expected:
+                raise AssertionError(
+                    f"distribution {number} differs\n"
+                    f"input:    {abbreviated(draw.codes)}\n"
+                    f"model:    {expected}\n"
+                    f"hardware: {actual}"
+                )
+
+    async def play(self, draws: list[Draw]) -> None:
+        self.send(draws)
+        await self.expect(draws)
+        await self.expect_silence()
+
+    async def expect_silence(self) -> None:
+        await ClockCycles(self.dut.clk, self.drain)
+        extra = not self.sink.empty() or self.read("m_axis_tvalid")
+        assert not extra, "a label came out that no distribution had caused"
+
+    async def reseed(self, seed: int) -> None:
+        await self.edge
+        self.dut.seed.value, self.dut.seed_valid.value = seed, 1
+        await self.edge
+        self.dut.seed_valid.value = 0
+
+
+def _answer(label: int, none: int, tid: int) -> str:
+    return f"label {label}, tuser {int(none)}, tid {tid}"
+
+
+@cocotb.test()
+async def full_rate(dut: Any) -> None:
+    """Corner and random inputs without a pause, at the latency and rate of the datasheet."""
+    bench, draws = StreamBench(dut, PLAN.spec), PLAN.draws["full_rate"]
+    await bench.start()
+    await bench.play(draws)
+    spec = bench.spec
+    latency = bench.delivered_at[0] - bench.accepted_at[len(draws[0].beats) - 1]
+    assert latency == spec.latency, f"the latency is {latency} cycles, not {spec.latency}"
+    for number in range(1, len(draws)):
+        cycles = bench.delivered_at[number] - bench.delivered_at[number - 1]
+        beats = max(len(draws[number].beats), spec.design.fewest_beats(spec.cuts))
+        promised = beats + spec.design.rest(spec.cuts)
+        assert cycles == promised, f"distribution {number} took {cycles} cycles, not {promised}"
+
+
+@cocotb.test()
+@cocotb.parametrize(run=["idle", "back_pressure", "both"])
+async def stalls(dut: Any, run: str) -> None:
+    bench = StreamBench(dut, PLAN.spec)
+    await bench.start(idle=run != "back_pressure", back_pressure=run != "idle")
+    await bench.play(PLAN.draws[run])
+
+
+@cocotb.test()
+async def output_blocked(dut: Any) -> None:
+    """The shortest distributions, while nothing is taken: the queue's worst case."""
+    bench, draws = StreamBench(dut, PLAN.spec), PLAN.draws["blocked"]
+    await bench.start()
+    bench.sink.pause = True
+    bench.send(draws)
+    await ClockCycles(
+        dut.clk, WARM_UP_STEPS + 3 * (bench.drain + bench.spec.design.fewest_beats(bench.spec.cuts))
+    )
+    bench.sink.pause = False
+    await bench.expect(draws)
+    await bench.expect_silence()
+
+
+@cocotb.test()
+async def reset_in_mid_stream(dut: Any) -> None:
+    bench = StreamBench(dut, PLAN.spec)
+    await bench.start(back_pressure=True)
+    for _ in range(2):
+        bench.send(PLAN.draws["before_reset"])
+        await ClockCycles(dut.clk, WARM_UP_STEPS + random.randint(2, 2 * bench.drain))
+        bench.source.clear()
+        await bench.reset()
+        bench.sink.clear()
+    await bench.play(PLAN.draws["after_reset"])
+
+
+@cocotb.test()
+async def reseed(dut: Any) -> None:
+    """Each new seed comes while the labels of the one before are still under way."""
+    bench = StreamBench(dut, PLAN.spec)
+    await bench.start(back_pressure=True)
+    checker = cocotb.start_soon(bench.expect([draw for _, draws in PLAN.reseeds for draw in draws]))
+    for seed, draws in PLAN.reseeds:
+        await bench.reseed(seed)
+        bench.send(draws)
+        await bench.source.wait()
+    await checker
+    await bench.expect_silence()

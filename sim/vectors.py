@@ -1,0 +1,77 @@
+"""Golden vectors: what to drive and what to expect, as plain numbers for any bench."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coopmc.golden.cores.sampling import NO_LABEL, SamplingSpec
+from coopmc.golden.cores.spec import Beats, BlockSpec
+from coopmc.golden.formats import Field, Ints
+from coopmc.golden.ports import ports_of
+
+_MOST_LABELS_PUSHED = 64
+
+
+class Draw(NamedTuple):
+    codes: list[int]
+    beats: list[int]  # tdata, with noise in the bits that the core must ignore
+    ends_with_tlast: bool
+    tid: int
+    label: int
+    none: bool
+
+
+class PortVectors(NamedTuple):
+    """Each beat maps a port's name to its value."""
+
+    inputs: list[dict[str, int]]
+    outputs: list[dict[str, int]]
+
+
+def stream_vectors(
+    spec: SamplingSpec, seed: int, rows: list[Ints], rng: np.random.Generator
+) -> list[Draw]:
+    """The draws that follow `seed`. Every other row is first pushed to the edge of its outcome."""
+    from coopmc.golden.models.core import CoreModel
+    from coopmc.golden.models.directed import push_to_the_edge
+
+    model, design = CoreModel.seeded(spec, seed), spec.design
+    highest = design.impossible + (1 << design.values.bits) - 1
+    width = next(port.width for port in ports_of(spec) if port.name == "s_axis_tdata")
+    draws = []
+    for number, row in enumerate(rows):
+        codes = np.array(row, np.int64)
+        if number % 2 and len(codes) <= 4096:
+            pushed = rng.permutation(len(codes))[:_MOST_LABELS_PUSHED]
+            push_to_the_edge(model, codes, pushed, highest, model.state.copy())
+            if number % 4 == 1:
+                codes[pushed[-1]] = min(codes[pushed[-1]] + 1, highest)
+        label = int(model.draw(codes[None])[0])
+
+        beats = -(-len(codes) // design.lanes)
+        lanes = rng.integers(design.impossible, highest, beats * design.lanes, endpoint=True)
+        lanes[: spec.labels] = design.impossible
+        lanes[: len(codes)] = codes
+        top_padding = rng.integers(1 << (width - design.values.width), size=beats).tolist()
+        words = [
+            design.values.pack(beat) | padding << design.values.width
+            for beat, padding in zip(lanes.reshape(beats, -1), top_padding, strict=True)
+        ]
+        tlast = beats < design.beats or rng.random() < 0.7 or number == len(rows) - 1
+        tid = int(rng.integers(1 << spec.id_bits))
+        draws.append(Draw(codes.tolist(), words, tlast, tid, max(label, 0), label == NO_LABEL))
+    return draws
+
+
+def block_vectors(spec: BlockSpec, count: int, rng: np.random.Generator) -> PortVectors:
+    inputs = spec.stimulus(rng, count)
+    return PortVectors(
+        _packed("i", spec.inputs, inputs), _packed("o", spec.outputs, spec.model(inputs))
+    )
+
+
+def _packed(prefix: str, fields: list[Field], beats: Beats) -> list[dict[str, int]]:
+    return [
+        {f"{prefix}_{field.name}": field.pack(beats[field.name][beat]) for field in fields}
+        for beat in range(len(beats[fields[0].name]))
+    ]
