@@ -1,0 +1,3 @@
+from coopmc.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,64 @@
+"""The entry point. Only the chosen command's module is imported, so that start-up is quick."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from coopmc.errors import CoopmcError, InputError
+
+COMMANDS = {
+    "generate": "write a core's Verilog, manifest, datasheet and testbench",
+    "verify": "check a core's Verilog against its golden model, with cocotb",
+    "synth": "report a core's area, clock and throughput, with yosys",
+    "run": "run a workload in floating point, on a core's model or on its Verilog",
+}
+INTERRUPTED = 130
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    except CoopmcError as error:
+        print(f"coopmc: {error}", file=sys.stderr)
+        return error.exit_status
+    except OSError as error:  # such as a full disk, or a cache that cannot be written
+        print(f"coopmc: {error}", file=sys.stderr)
+        return CoopmcError.exit_status
+    except KeyboardInterrupt:
+        print("coopmc: interrupted", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _dispatch(arguments: list[str]) -> int:
+    parser = Parser(
+        prog="coopmc", description="Verified, synthesizable hardware for Markov chain Monte Carlo."
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    chosen = parser.parse_args(arguments[:1])
+    if chosen.version:
+        print("coopmc", import_module("importlib.metadata").version("coopmc"))
+        return 0
+    if chosen.command is None:
+        parser.error(f"choose a command: {', '.join(COMMANDS)}")
+
+    command = Parser(
+        prog=f"coopmc {chosen.command}",
+        description=COMMANDS[chosen.command],
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    command.add_argument(
+        "--json", action="store_true", help="print one JSON object and nothing else"
+    )
+    status: int = import_module(f"coopmc.cli.{chosen.command}").main(command, arguments[1:])
+    return status

@@ -1,0 +1,108 @@
+"""`generate`: a core's Verilog, and the files that go with it."""
+
+import json
+import re
+import textwrap
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from coopmc.files import PathLike, check_writable, write_whole
+from coopmc.golden.cores.gibbs import GibbsSpec
+from coopmc.golden.cores.options import flag, options_of
+from coopmc.golden.cores.sampling import SamplingSpec
+from coopmc.golden.cores.spec import CoreSpec
+from coopmc.golden.designs.generator import WARM_UP_STEPS
+from coopmc.golden.ports import ports_of
+from coopmc.manifest import Core, CoreLike, resolve_core
+from coopmc.sim.plan import port_vectors
+
+_TESTBENCH_VECTORS = 64
+_TEMPLATES = {
+    ".v": "core.v.j2",
+    ".md": "datasheet.md.j2",
+    "_tb.v": "testbench.v.j2",
+    ".core": "fusesoc.core.j2",
+    ".sdc": "timing.sdc.j2",
+}
+
+
+@dataclass(frozen=True)
+class Generated:
+    name: str
+    spec: CoreSpec
+    verilog: Path
+    manifest: Path
+    files: list[Path]
+
+
+def generate(
+    core: CoreLike = "gibbs", *, output: PathLike, name: str | None = None, **options: Any
+) -> Generated:
+    """Write a core's Verilog, manifest, datasheet, testbench, FuseSoC file and constraints."""
+    folder = Path(output)
+    check_writable(folder / "any")
+    named = resolve_core(core, name, **options)
+    contents = {
+        folder / f"{named.name}{end}": text.encode() for end, text in _render(named).items()
+    }
+    write_whole(contents)
+    verilog, manifest = (folder / f"{named.name}{end}" for end in (".v", ".json"))
+    return Generated(named.name, named.spec, verilog, manifest, list(contents))
+
+
+def option_flags(spec: CoreSpec) -> list[str]:
+    """The command-line options that make `spec`."""
+    flags = []
+    for name, (_, default) in options_of(spec).items():
+        value = getattr(spec, name)
+        if isinstance(value, bool) and value != default:
+            flags.append(flag(name if value else f"no_{name}"))
+        elif value != default:
+            flags += [flag(name), str(value)]
+    return flags
+
+
+def _render(core: Core) -> dict[str, str]:
+    import jinja2
+
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["comment"] = partial(textwrap.indent, prefix="// ", predicate=bool)
+    templates.filters["literal"] = _literal
+    spec = core.spec
+    context: dict[str, Any] = {
+        "name": core.name,
+        "spec": spec,
+        "ports": ports_of(spec),
+        "command": " ".join(["coopmc generate", spec.kind, *option_flags(spec)]),
+        "modules": core.emit(),
+        "vectors": port_vectors(spec, _TESTBENCH_VECTORS),
+        "streams": isinstance(spec, SamplingSpec),
+        "gibbs": isinstance(spec, GibbsSpec),
+        "warm_up": WARM_UP_STEPS + 1,
+    }
+    texts = {end: templates.get_template(file).render(context) for end, file in _TEMPLATES.items()}
+    return {**texts, ".json": _manifest_text(core)}
+
+
+def _literal(value: int, width: int) -> str:
+    """A Verilog constant, in pieces if it is longer than a simulator's scanner likes."""
+    piece = 1024
+    pieces = [
+        f"{min(piece, width - low)}'h{value >> low & ((1 << piece) - 1):x}"
+        for low in reversed(range(0, width, piece))
+    ]
+    return pieces[0] if len(pieces) == 1 else "{" + ", ".join(pieces) + "}"
+
+
+def _manifest_text(core: Core) -> str:
+    indented = json.dumps(core.manifest(), indent=2)
+    # A table reads better on one line than on hundreds.
+    return re.sub(r"\[[^][{}]*\]", lambda table: json.dumps(json.loads(table[0])), indented) + "\n"

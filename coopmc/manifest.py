@@ -1,0 +1,128 @@
+"""A named core, and its manifest."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from coopmc.errors import InputError
+from coopmc.files import PathLike
+from coopmc.golden.cores.gibbs import GibbsSpec
+from coopmc.golden.cores.options import flag
+from coopmc.golden.cores.sampling import SamplingSpec
+from coopmc.golden.cores.spec import BlockSpec, CoreSpec
+from coopmc.golden.ports import ports_of
+from coopmc.golden.stored import restore, store
+from coopmc.registry import component_class, make_spec, spec_class
+
+FORMAT = 1
+
+# A core by name, a spec, or the path of a manifest.
+CoreLike = str | CoreSpec | PathLike
+
+
+@dataclass(frozen=True)
+class Core:
+    spec: CoreSpec
+    name: str
+    manifest_path: Path | None = None
+
+    def __post_init__(self) -> None:
+        keywords = Path(__file__).with_name("verilog_keywords.txt").read_text().split()
+        if not isinstance(self.name, str) or not re.fullmatch(
+            r"[A-Za-z_]\w{0,63}", self.name, re.ASCII
+        ):
+            raise InputError(
+                "--name must be a Verilog identifier of up to 64 letters, digits and underscores "
+                f"that does not start with a digit, not {self.name!r}"
+            )
+        if self.name in keywords:
+            raise InputError(
+                f"--name must be an identifier that is not a Verilog or SystemVerilog keyword, "
+                f"such as {self.name}_core, not {self.name!r}"
+            )
+        if any(port.name == self.name for port in ports_of(self.spec)):
+            raise InputError(
+                f"--name must differ from the names of the core's ports, not {self.name!r}"
+            )
+
+    def emit(self) -> str:
+        from coopmc.rtl.verilog import to_verilog
+
+        return to_verilog(component_class(self.spec), self.spec, self.name)
+
+    def verilog(self) -> str:
+        """For a core that came from a manifest, the file beside it as it is on disk."""
+        if self.manifest_path is None:
+            return self.emit()
+        path = self.manifest_path.with_suffix(".v")
+        try:
+            return path.read_text(encoding="utf-8-sig", errors="replace")
+        except OSError as error:
+            raise InputError(
+                f"{path}: cannot read the manifest's Verilog ({error.strerror})"
+            ) from None
+
+    def manifest(self) -> dict[str, Any]:
+        spec = self.spec
+        if isinstance(spec, SamplingSpec):
+            values = spec.design.values
+        else:
+            assert isinstance(spec, BlockSpec)
+            values = spec.inputs[0]
+        numbers = spec.log if isinstance(spec, GibbsSpec) else spec
+        facts = {
+            "format": FORMAT,
+            "top": self.name,
+            "core": spec.kind,
+            "labels": vars(spec)["labels"],
+            "lanes": values.count,
+            "cycles_per_sample": spec.cycles_per_sample,
+            "latency": spec.latency,
+            "input": {
+                "bits": values.bits,
+                "fraction_bits": getattr(numbers, "fraction_bits", 0),
+                "stride": values.bits,
+                "unit": getattr(numbers, "unit", "nat"),
+            },
+        }
+        if isinstance(spec, GibbsSpec):
+            facts |= {"sampler": spec.method, "error": msgspec.to_builtins(spec.accuracy)}
+        return {**facts, "spec": store(spec)}
+
+
+def resolve_core(core: CoreLike, name: str | None = None, **options: Any) -> Core:
+    """The core that a command's arguments mean."""
+    if isinstance(core, str) and not core.lower().endswith(".json"):
+        spec = make_spec(core, **options)
+    elif options:
+        raise InputError(
+            f"a manifest or a spec settles every option; drop {flag(next(iter(options)))}"
+        )
+    elif isinstance(core, CoreSpec):
+        spec = core
+    else:
+        stored = read_manifest(core)
+        return stored if name is None else Core(stored.spec, name)
+    default_name = f"{spec.kind.replace('-', '_')}_{vars(spec)['labels']}"
+    return Core(spec, default_name if name is None else name)
+
+
+def read_manifest(path: PathLike) -> Core:
+    path = Path(path)
+    try:
+        manifest = json.loads(path.read_bytes())
+        if manifest["format"] != FORMAT:
+            raise InputError(
+                f"it has format {manifest['format']}; this coopmc reads format {FORMAT}"
+            )
+        return Core(restore(manifest["spec"], spec_class(manifest["core"])), manifest["top"], path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except KeyError as error:
+        raise InputError(f"{path}: not a coopmc manifest: {error} is missing") from None
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{path}: not a usable coopmc manifest: {error}") from None

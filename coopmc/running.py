@@ -1,0 +1,92 @@
+"""`run`: a workload on a backend."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from coopmc.errors import InputError
+from coopmc.files import PathLike, check_writable, write_whole
+from coopmc.golden.cores.gibbs import GibbsSpec
+from coopmc.golden.cores.options import construct, flag, option, options_of, validate
+from coopmc.plots import check_plot_name, encode_plot
+from coopmc.workloads import workload_class
+from coopmc.workloads.workload import Setting, Workload
+
+# The workload decides the label count and the seeds, and a tid changes nothing.
+CORE_OPTIONS = {
+    name: described
+    for name, described in options_of(GibbsSpec).items()
+    if name not in ("labels", "seed", "id_bits")
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    backend: str | None = option(
+        None, "what makes the draws (default: float)", choices=("float", "fixed", "rtl")
+    )
+    seed: int = option(1, "seed of the whole run", (0, 2**63 - 1))
+    threads: int | None = option(
+        None, "threads to use; no result depends on it (default: all cores)", (1, 1024)
+    )
+    download: bool = option(True, "fetch Verilator from conda-forge if rtl needs it")
+
+    def __post_init__(self) -> None:
+        validate(self)
+
+
+def run(
+    workload: str,
+    *inputs: Any,
+    backend: str | None = None,
+    seed: int = RunOptions.seed,
+    threads: int | None = None,
+    download: bool = RunOptions.download,
+    output: PathLike | None = None,
+    plot: PathLike | None = None,
+    **options: Any,
+) -> Any:
+    """Run a workload on files or arrays, and return its result.
+
+    `options` are the workload's own and, for `fixed` and `rtl`, those of a `gibbs` core.
+    """
+    asked = RunOptions(backend=backend, seed=seed, threads=threads, download=download)
+    owner = workload_class(workload)
+    core_options = {key: options.pop(key) for key in CORE_OPTIONS if key in options}
+    job: Workload = construct(owner, workload, **options)
+    job.check_inputs(inputs)
+    if output is not None:
+        check_writable(Path(output))
+        job.check_output(Path(output))
+    if plot is not None:
+        check_writable(Path(plot))
+        check_plot_name(Path(plot))
+
+    setting = Setting(
+        _backend(asked, core_options), asked.seed, asked.threads or os.cpu_count() or 1
+    )
+    result = job.run(inputs, setting)
+    files = {} if output is None else result.files(Path(output))
+    if plot is not None:
+        files[Path(plot)] = encode_plot(result.convergence(), Path(plot))
+    write_whole(files)
+    return result
+
+
+def _backend(asked: RunOptions, core_options: dict[str, Any]) -> Any:
+    for name, value in core_options.items():
+        CORE_OPTIONS[name][0].checked(name, value)
+    if core_options and asked.backend is None:
+        raise InputError(
+            f"{flag(next(iter(core_options)))} describes a core, and the default backend has none; "
+            "add --backend fixed or --backend rtl"
+        )
+    if asked.backend == "rtl":
+        from coopmc.sim.cosim import RtlBackend
+
+        return RtlBackend(download=asked.download, **core_options)
+
+    from coopmc.golden.backends import Backend, FixedBackend
+
+    return FixedBackend(**core_options) if asked.backend == "fixed" else Backend()

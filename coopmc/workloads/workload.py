@@ -1,0 +1,99 @@
+"""What every workload and every result has. Importing a workload must not load Numba."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import msgspec
+
+from coopmc.errors import InputError
+from coopmc.golden.cores.gibbs import GibbsSpec
+from coopmc.golden.cores.options import validate
+from coopmc.plots import Curves
+
+if TYPE_CHECKING:
+    from coopmc.golden.backends import Backend
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How a workload is to be run."""
+
+    backend: "Backend"
+    seed: int
+    threads: int
+
+    def provenance(self) -> dict[str, Any]:
+        """The fields of a `Result` that the setting knows, once the run is over."""
+        return {"backend": self.backend.name, "seed": self.seed, "core": self.backend.core}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(ABC):
+    backend: str
+    seed: int
+    core: GibbsSpec | None
+    updates: int
+    seconds: float  # of sampling alone
+
+    @property
+    def exit_status(self) -> int:
+        return 0
+
+    @abstractmethod
+    def figures(self) -> dict[str, Any]:
+        """The workload's own JSON keys."""
+
+    @abstractmethod
+    def files(self, output: Path) -> dict[Path, bytes]:
+        """What `-o output` writes."""
+
+    @abstractmethod
+    def convergence(self) -> Curves:
+        """What `--plot` draws."""
+
+    def lines(self) -> list[str]:
+        """The answer, for a person to read."""
+        return [f"{key.replace('_', ' ')}: {value:,.10g}" for key, value in self.figures().items()]
+
+    def summary(self) -> dict[str, Any]:
+        summary = {key: getattr(self, key) for key in ("backend", "seed", "updates", "seconds")}
+        if core := self.core:
+            summary["core"] = {
+                "sampler": core.method,
+                "input": msgspec.to_builtins(core.log),
+                **msgspec.to_builtins(core.accuracy),
+            }
+        return summary | self.figures()
+
+    def text(self) -> str:
+        backend = self.backend
+        if core := self.core:
+            error = core.accuracy.worst_tv
+            backend += f" ({core.method}, {core.log.bits}-bit input, worst TV {error:.2%})"
+        rate = self.updates / max(self.seconds, 1e-9) / 1e6
+        speed = f"{self.updates:,} updates in {self.seconds:.2f} s ({rate:.3g} M/s) on {backend}"
+        return "\n".join([*self.lines(), speed])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workload(ABC):
+    """Its fields are its options, and its docstring is its help."""
+
+    inputs: ClassVar[tuple[str, ...]]  # as the usage shows them; [BRACKETS] if optional
+
+    def __post_init__(self) -> None:
+        validate(self)
+
+    def check_inputs(self, inputs: Sequence[Any]) -> None:
+        required = sum(not name.startswith("[") for name in self.inputs)
+        if not required <= len(inputs) <= len(self.inputs):
+            raise InputError(f"this workload takes {' '.join(self.inputs)}; {len(inputs)} given")
+
+    def check_output(self, output: Path) -> None:  # noqa: B027 - most take any name
+        """Refuse, before the run, a name that the result cannot be saved under."""
+
+    @abstractmethod
+    def run(self, inputs: Sequence[Any], setting: Setting) -> Result: ...

@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from coopmc.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("COOPMC_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The path of a public data file, or a skip where it is absent."""
+
+    def find(name):
+        if not (DATA / name).exists():
+            pytest.skip(f"{name} is not at hand; set COOPMC_DATA to the public data sets' folder")
+        return DATA / name
+
+    return find
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command line in this process: its exit status, standard output and standard error."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
