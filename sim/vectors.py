@@ -32,10 +32,11 @@ def stream_vectors(
     spec: SamplingSpec, seed: int, rows: list[Ints], rng: np.random.Generator
 ) -> list[Draw]:
     """The draws that follow `seed`. Every other row is first pushed to the edge of its outcome."""
-    from coopmc.golden.models.core import CoreModel
+    from coopmc.golden.models.constants import seeded_model
+    from coopmc.golden.models.core import draw_label
     from coopmc.golden.models.directed import push_to_the_edge
 
-    model, design = CoreModel.seeded(spec, seed), spec.design
+    model, design = seeded_model(spec, seed), spec.design
     highest = design.impossible + (1 << design.values.bits) - 1
     width = next(port.width for port in ports_of(spec) if port.name == "s_axis_tdata")
     draws = []
@@ -46,7 +47,7 @@ def stream_vectors(
             push_to_the_edge(model, codes, pushed, highest, model.state.copy())
             if number % 4 == 1:
                 codes[pushed[-1]] = min(codes[pushed[-1]] + 1, highest)
-        label = int(model.draw(codes[None])[0])
+        label = draw_label(model, codes, len(codes))
 
         beats = -(-len(codes) // design.lanes)
         lanes = rng.integers(design.impossible, highest, beats * design.lanes, endpoint=True)

@@ -18,7 +18,7 @@ from coopmc.golden.cores.log import TableLogSpec
 from coopmc.golden.cores.log_fusion import LogFusionSpec
 from coopmc.golden.cores.sampling import SEEDS
 from coopmc.golden.formats import index_bits
-from coopmc.golden.models.core import CoreModel
+from coopmc.golden.models.constants import seeded_model
 
 _WORKING_SPACE = 4096  # values in a stream's buffers, unless one distribution needs more
 _FACTOR_BITS = 32
@@ -120,7 +120,7 @@ class FixedBackend(Backend):
         log = fusion.logarithm if fusion else TableLogSpec()
         assert isinstance(log, TableLogSpec)
         tables = np.array(log.octaves), np.array(log.mantissas)
-        return FixedStream(host, codec, CoreModel.seeded(core, seed), *tables, log.mantissa_bits)
+        return FixedStream(host, codec, seeded_model(core, seed), *tables, log.mantissa_bits)
 
 
 def _log_fusion_for(core: GibbsSpec, factors: Factors) -> LogFusionSpec:

@@ -10,7 +10,8 @@ from numba.extending import intrinsic
 from coopmc.golden.backends.host import HostState
 from coopmc.golden.formats import Floats, Ints
 from coopmc.golden.jit import inlined
-from coopmc.golden.models.core import CoreModel, draw_label
+from coopmc.golden.models.constants import CoreModel
+from coopmc.golden.models.core import draw_label
 from coopmc.golden.models.log import table_log
 
 

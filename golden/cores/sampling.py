@@ -3,13 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from coopmc.errors import InputError
-from coopmc.golden.cores.options import option
+from coopmc.golden.cores.options import Option, option
 from coopmc.golden.cores.spec import (
     CoreSpec,
     check_lanes,
@@ -26,6 +26,8 @@ from coopmc.golden.stored import resolved
 
 SEEDS = (0, (1 << SEED_BITS) - 1)
 NO_LABEL = -1
+
+_SEED = Option("", SEEDS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,34 +81,40 @@ class SamplingSpec(CoreSpec):
 
         `distributions` is a 2-D array of input codes, or a list of rows of any lengths.
         """
-        from coopmc.golden.models.core import CoreModel
+        from coopmc.golden.models.constants import seeded_model
+        from coopmc.golden.models.core import draw_rows
 
-        model = CoreModel.seeded(self, self.seed if seed is None else seed)
-        if isinstance(distributions, np.ndarray):
-            return model.draw(self._checked(distributions, dimensions=2))
-        rows = (self._checked(row, dimensions=1)[None] for row in distributions)
-        return np.array([model.draw(row)[0] for row in rows], dtype=np.int64)
+        model = seeded_model(self, self.seed if seed is None else _SEED.checked("seed", seed))
+        whole = isinstance(distributions, np.ndarray)
+        labels = [np.empty(0, np.int64)]
+        for rows in [distributions] if whole else ([row] for row in distributions):
+            drawn = draw_rows(model, self._rows(rows), self.design.values.bits)
+            if drawn is None:
+                raise self._bad_codes()
+            labels.append(drawn)
+        return np.concatenate(labels)
 
     def probabilities(self, codes: ArrayLike) -> Floats:
         """The exact chance of each label, given ideal random bits, for a row or rows of codes."""
-        rows = self._checked(codes, dimensions=min(max(np.ndim(codes), 1), 2))
-        return np.apply_along_axis(self.design.probabilities, -1, rows.astype(np.int64))
+        rows = self._rows(np.atleast_2d(codes))
+        if ((rows - self.design.impossible) >> self.design.values.bits).any():
+            raise self._bad_codes()
+        return np.array([self.design.probabilities(row) for row in rows]).reshape(np.shape(codes))
 
-    def _checked(self, codes: ArrayLike, dimensions: int) -> Ints:
-        array, field = np.asarray(codes), self.design.values
-        if array.ndim != dimensions or not 1 <= array.shape[-1] <= self.labels:
+    def _rows(self, codes: Any) -> Ints:
+        rows = np.asarray(codes)
+        if rows.ndim != 2 or not 1 <= rows.shape[1] <= self.labels:
             raise InputError(
-                f"a distribution is a row of 1 to {self.labels} codes; got shape {array.shape}"
+                f"distributions are rows of 1 to {self.labels} codes; got the shape {rows.shape}"
             )
+        if rows.dtype.kind not in "iu":
+            raise self._bad_codes()
+        return rows.astype(np.int64, copy=False)
+
+    def _bad_codes(self) -> InputError:
         low = self.design.impossible
-        high = low + (1 << field.bits) - 1
-        if (
-            array.dtype.kind not in "iu"
-            or array.min(initial=0) < low
-            or array.max(initial=0) > high
-        ):
-            raise InputError(f"codes must be whole numbers from {low} to {high}")
-        return array
+        high = low + (1 << self.design.values.bits) - 1
+        return InputError(f"codes must be whole numbers from {low} to {high}")
 
     def stimulus(self, rng: np.random.Generator, count: int) -> list[Ints]:
         """Distributions of every length, with the corner cases first."""

@@ -1,108 +1,41 @@
 """The sampling cores, bit for bit. One compiled function serves every design."""
 
-from typing import Any, NamedTuple, Self
-
 import numpy as np
 
-from coopmc.golden.cores.sampling import NO_LABEL, SamplingSpec
-from coopmc.golden.designs.design import Design
-from coopmc.golden.designs.gumbel import GumbelDesign
-from coopmc.golden.designs.logistic import LogisticDesign
-from coopmc.golden.designs.paper import PaperDesign
-from coopmc.golden.designs.sampler import SamplerDesign
-from coopmc.golden.formats import Ints, index_bits, reverse_bits
+from coopmc.golden.cores.sampling import NO_LABEL
+from coopmc.golden.formats import Ints
 from coopmc.golden.jit import hot, inlined
-from coopmc.golden.models.generator import bank_table, read, reseed, slice_table, step
+from coopmc.golden.models.constants import FIRST_PRIVATE, GUMBEL, LOGISTIC, PAPER, CoreModel
+from coopmc.golden.models.generator import read, step
 
-_GUMBEL, _LOGISTIC, _PAPER, _SAMPLER = range(4)
-
-# The noise of most words is looked up by this many of their top bits.
-_LOOKUP_BITS = 12
-
-_EMPTY = np.zeros(1, np.int64)
+_RANK_BITS = 18
 
 
-class CoreModel(NamedTuple):
-    """A core's constants, and its generator's state. Each design uses the fields that it needs."""
-
-    kind: int
-    state: Ints
-    banks: Ints
-    slices: Ints
-    lanes: int
-    impossible: int
-    cut: int = 0  # input bits dropped before the dither
-    lift: int = 0  # zeros appended instead, where keys are finer than inputs
-    dither_bits: int = 0
-    random_bits: int = 0  # of the threshold; of a group's shared word; or below a logistic level
-    origin: int = -1  # what gaps are measured from without DyNorm
-    lookup_shift: int = 0
-    lookup: Ints = _EMPTY
-    table: Ints = _EMPTY
-    ranks: Ints = _EMPTY  # in ties, of each lane and then of each beat
-    masks: Ints = _EMPTY
-    scratch: Ints = _EMPTY
-
-    @classmethod
-    def seeded(cls, spec: SamplingSpec, seed: int) -> Self:
-        design, banks = spec.design, bank_table(spec.generator)
-        state = np.empty(len(banks), np.int64)
-        reseed(state, banks, seed)
-        return cls(
-            state=state,
-            banks=banks,
-            slices=slice_table(spec.generator),
-            lanes=design.lanes,
-            impossible=design.impossible,
-            **_constants(design),
-        )
-
-    def draw(self, rows: Ints) -> Ints:
-        labels = np.empty(len(rows), np.int64)
-        _draw_rows(self, np.ascontiguousarray(rows, np.int64), labels)
-        return labels
-
-
-def _constants(design: Design) -> dict[str, Any]:
-    constants: dict[str, int | Ints] = {"scratch": np.empty(max(design.labels, 2), np.int64)}
-    if isinstance(design, GumbelDesign | PaperDesign) and design.dither:
-        dropped = design.dither.shift - design.dither.bits
-        constants.update(cut=max(dropped, 0), lift=max(-dropped, 0), dither_bits=design.dither.bits)
-    if isinstance(design, GumbelDesign | LogisticDesign):
-        shift = max(0, design.word_bits - _LOOKUP_BITS)
-        tops = (np.arange(1 << (design.word_bits - shift)) + 1 << shift) - 1
-        table = np.array([*design.thresholds, 0])
-        constants.update(lookup_shift=shift, table=table, lookup=np.searchsorted(-table, -tops))
-    match design:
-        case GumbelDesign():
-            counts = (design.lanes, design.beats)
-            ranks = [reverse_bits(np.arange(1 << index_bits(n)), index_bits(n)) for n in counts]
-            masks = np.repeat(design.head_masks << design.tail_bits, design.groups)
-            constants.update(kind=_GUMBEL, ranks=np.concatenate(ranks), masks=masks)
-            constants.update(random_bits=design.head_bits + design.tail_bits)
-        case LogisticDesign():
-            constants.update(kind=_LOGISTIC, random_bits=design.shift)
-        case PaperDesign(weigher=weigher):
-            constants.update(kind=_PAPER, table=weigher.weight_by_gap)
-            constants.update(random_bits=design.threshold_bits)
-            constants.update(origin=-1 if weigher.normalised else weigher.origin)
-        case SamplerDesign():
-            constants.update(kind=_SAMPLER, random_bits=design.threshold_bits)
-    return constants
+def draw_rows(core: CoreModel, rows: Ints, bits: int) -> Ints | None:
+    """A label for each row, or None if a code does not fit in `bits`."""
+    labels = np.empty(len(rows), np.int64)
+    fits = _draw_rows(core, np.ascontiguousarray(rows, np.int64), bits, labels)
+    return labels if fits else None
 
 
 @hot
-def _draw_rows(core: CoreModel, rows: Ints, labels: Ints) -> None:
+def _draw_rows(core: CoreModel, rows: Ints, bits: int, labels: Ints) -> bool:
     for row in range(len(rows)):
-        labels[row] = draw_label(core, rows[row], rows.shape[1])
+        codes, used_bits = rows[row], 0
+        for label in range(len(codes)):
+            used_bits |= codes[label] - core.impossible
+        if used_bits >> bits:
+            return False
+        labels[row] = draw_label(core, codes, len(codes))
+    return True
 
 
 @inlined
 def draw_label(core: CoreModel, codes: Ints, count: int) -> int:
     """Draw from `codes[:count]`, and step the generator once for each of its beats."""
-    if core.kind == _GUMBEL:
+    if core.kind == GUMBEL:
         return _gumbel(core, codes, count)
-    if core.kind == _LOGISTIC:
+    if core.kind == LOGISTIC:
         label = _logistic(core, codes, count)
     else:
         label = _by_threshold(core, codes, count)
@@ -113,47 +46,71 @@ def draw_label(core: CoreModel, codes: Ints, count: int) -> int:
 
 @inlined
 def _key(core: CoreModel, code: int, dither: int) -> int:
-    return (((code >> core.cut) << core.lift) + dither) >> core.dither_bits
+    """For a code counted from the forbidden one. Only unsigned shifts can be vectorised."""
+    fine = (np.uint64(code) >> np.uint64(core.cut)) << np.uint64(core.lift)
+    return np.int64((fine + np.uint64(dither)) >> np.uint64(core.dither_bits))
 
 
 @inlined
-def _noise(core: CoreModel, word: int) -> int:
-    level: int = core.lookup[np.uint64(word >> core.lookup_shift)]
-    while word < core.table[np.uint64(level)]:
+def _noise(thresholds: Ints, word: int) -> int:
+    level = 0
+    while word < thresholds[np.uint64(level)]:
         level += 1
     return level
-
-
-_RANK_BITS = 18
-_NOBODY = -(1 << 62)
-_FIRST_PRIVATE = 3  # the slices before it are the dither and the two sets of coins
 
 
 @inlined
 def _gumbel(core: CoreModel, codes: Ints, count: int) -> int:
     """The trees of the hardware come to one maximum, over keys with their tie ranks appended."""
-    state, slices, ranks = core.state, core.slices, core.ranks
-    slots, groups = len(core.masks), len(slices) - _FIRST_PRIVATE - core.lanes
+    state, slices, ranks, slots = core.state, core.slices, core.ranks, len(core.masks)
     dither, beat_coins = read(state, slices, 0), read(state, slices, 1) ^ slices[1, 2]
-    best, winner = _NOBODY, NO_LABEL
-    for beat, first in enumerate(range(0, count, core.lanes)):
-        lane_coins = read(state, slices, 2) ^ slices[2, 2]
-        for group in range(groups):
-            core.scratch[group] = read(state, slices, _FIRST_PRIVATE + core.lanes + group)
-        top = _NOBODY
-        for lane in range(min(core.lanes, count - first)):
-            shared = core.scratch[np.uint64(lane & (groups - 1))] ^ core.masks[lane]
-            word = read(state, slices, _FIRST_PRIVATE + lane) << core.random_bits | shared
-            code = codes[np.uint64(first + lane)]
-            key = _key(core, code, dither) + _noise(core, word)
-            ranked = key << _RANK_BITS | (ranks[lane] ^ lane_coins)
-            top = max(top, ranked if code != core.impossible else top)
-        ranked_beat = (top >> _RANK_BITS << _RANK_BITS) | (ranks[slots + beat] ^ beat_coins)
-        if top > _NOBODY and ranked_beat > best:
+    best, winner, first, beat = 0, NO_LABEL, 0, 0
+    while first < count:
+        lanes, lane_coins = min(core.lanes, count - first), read(state, slices, 2) ^ slices[2, 2]
+        _write_noises(core, lanes)
+        top = _best_lane(core, codes[first:], lanes, dither, lane_coins)
+        ranked = (top >> _RANK_BITS << _RANK_BITS) | (ranks[np.uint64(slots + beat)] ^ beat_coins)
+        if top and ranked > best:
             # Reversing the bits twice gives the lane back.
-            best, winner = ranked_beat, first + ranks[(top ^ lane_coins) & (slots - 1)]
+            best, winner = ranked, first + ranks[np.uint64((top ^ lane_coins) & (slots - 1))]
         step(state, core.banks)
+        first, beat = first + core.lanes, beat + 1
     return winner
+
+
+@inlined
+def _write_noises(core: CoreModel, lanes: int) -> None:
+    """By lookup, and in full only for the rare beat in which that leaves a lane unsettled."""
+    state, slices, places = core.state, core.slices, core.lookup_lanes
+    groups = len(slices) - FIRST_PRIVATE - core.lanes
+    private_mask, unsettled = (1 << core.lookup_private_bits) - 1, 0
+    for group in range(min(groups, lanes)):
+        shared = read(state, slices, FIRST_PRIVATE + core.lanes + group)
+        shared = shared >> core.lookup_cut << core.lookup_private_bits
+        lane = np.uint64(group)
+        while lane < np.uint64(lanes):
+            bank, offset, mask = places[0, lane], places[1, lane], places[2, lane]
+            private = state[np.uint64(bank)] >> (offset & 63) & private_mask
+            noise = core.lookup[np.uint64(private | shared ^ mask)]
+            core.scratch[lane] = noise
+            unsettled |= noise
+            lane += np.uint64(groups)
+    for late in range(lanes if unsettled < 0 else 0):
+        if core.scratch[late] < 0:
+            shared = read(state, slices, FIRST_PRIVATE + core.lanes + (late & (groups - 1)))
+            word = read(state, slices, FIRST_PRIVATE + late) << core.random_bits
+            core.scratch[late] = _noise(core.table, word | shared ^ core.masks[late])
+
+
+@inlined
+def _best_lane(core: CoreModel, codes: Ints, lanes: int, dither: int, coins: int) -> int:
+    """The highest key with its rank, or 0 if no lane is allowed. This loop is vectorised."""
+    top = 0
+    for lane in range(lanes):
+        code = codes[lane] - core.impossible
+        key = _key(core, code, dither) + core.scratch[lane] + 1
+        top = max(top, (key << _RANK_BITS | core.ranks[lane] ^ coins) * (code != 0))
+    return top
 
 
 @inlined
@@ -162,7 +119,7 @@ def _logistic(core: CoreModel, codes: Ints, count: int) -> int:
     if first == core.impossible:
         return NO_LABEL if second == core.impossible else 1
     state, slices = core.state, core.slices
-    size = _noise(core, read(state, slices, 0)) << core.random_bits | read(state, slices, 1)
+    size = _noise(core.table, read(state, slices, 0)) << core.random_bits | read(state, slices, 1)
     noise = size ^ -read(state, slices, 2)
     return int(second != core.impossible and second - first + noise >= 0)
 
@@ -170,13 +127,14 @@ def _logistic(core: CoreModel, codes: Ints, count: int) -> int:
 @hot
 def _by_threshold(core: CoreModel, codes: Ints, count: int) -> int:
     sums, total = core.scratch, 0
-    if core.kind == _PAPER:
+    if core.kind == PAPER:
         dither, top = read(core.state, core.slices, 0), core.impossible
         for label in range(count):
             top = max(top, codes[label])
-        top = _key(core, top, dither) if core.origin < 0 else core.origin
+        top = _key(core, top - core.impossible, dither) if core.origin < 0 else core.origin
         for label in range(count):
-            gap = min(max(top - _key(core, codes[label], dither), 0), len(core.table) - 1)
+            key = _key(core, codes[label] - core.impossible, dither)
+            gap = min(max(top - key, 0), len(core.table) - 1)
             total += core.table[np.uint64(gap)] * (codes[label] != core.impossible)
             sums[label] = total
     else:

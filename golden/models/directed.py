@@ -2,7 +2,8 @@
 
 from coopmc.golden.formats import Ints
 from coopmc.golden.jit import hot
-from coopmc.golden.models.core import CoreModel, draw_label
+from coopmc.golden.models.constants import CoreModel
+from coopmc.golden.models.core import draw_label
 
 
 @hot
