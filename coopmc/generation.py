@@ -86,7 +86,7 @@ def _render(core: Core) -> dict[str, str]:
         "vectors": port_vectors(spec, _TESTBENCH_VECTORS),
         "streams": isinstance(spec, SamplingSpec),
         "gibbs": isinstance(spec, GibbsSpec),
-        "warm_up": WARM_UP_STEPS + 1,
+        "warm_up": WARM_UP_STEPS + 2,
     }
     texts = {end: templates.get_template(file).render(context) for end, file in _TEMPLATES.items()}
     return {**texts, ".json": _manifest_text(core)}

@@ -21,20 +21,24 @@ class Step(NamedTuple):
 
 
 def add_delay(bits: int) -> float:
-    return 0.08 + 0.06 * math.log2(bits)
+    return 0.2 + 0.01 * bits
 
 
 def select_delay(bits: int) -> float:
     """A comparison, and the multiplexer that it steers."""
-    return add_delay(bits) + 0.04
+    return add_delay(bits) + 0.03
 
 
 def table_delay(entries: int) -> float:
     return 0.04 * math.log2(max(entries, 2))
 
 
+def carry_save_delay(rows: int) -> float:
+    return 0.16 * math.log2(rows + 1)
+
+
 def multiply_delay(bits: int, other_bits: int) -> float:
-    return 0.12 * math.log2(min(bits, other_bits) + 1) + add_delay(bits + other_bits)
+    return carry_save_delay(min(bits, other_bits)) + add_delay(bits + other_bits)
 
 
 def cuts_within(steps: Sequence[Step], budget: float) -> Cuts:

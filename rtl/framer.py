@@ -28,8 +28,8 @@ def split(view: data.View) -> list[Value]:
 def framed_beat(design: Design) -> data.StructLayout:
     """What every data path is fed.
 
-    `draw_bits` stay the same through a distribution. The two `previous_` fields are registers that
-    describe the beat before, which saves a data path from keeping copies.
+    `draw_bits` stay the same through a distribution, and `stepping` is the generator's. The two
+    `previous_` fields are registers that describe the beat before, which saves keeping copies.
     """
     return data.StructLayout(
         {
@@ -38,6 +38,7 @@ def framed_beat(design: Design) -> data.StructLayout:
             "last": 1,
             "draw_bits": _widths(design.draw_bits),
             "beat_bits": _widths(design.beat_bits),
+            "stepping": 1,
             "previous_index": index_bits(design.beats),
             "previous_draw_bits": _widths(design.draw_bits),
         }
@@ -72,6 +73,7 @@ class Framer(wiring.Component):
                 "o": Out(beats(framed_beat(design))),
                 "random_bits": In(sum(design.draw_bits) + sum(design.beat_bits)),
                 "random_ready": In(1),
+                "random_stepping": In(1),
                 "stalled": In(1),
             }
         )
@@ -81,6 +83,7 @@ class Framer(wiring.Component):
         going = Signal()
         fresh_bits = self.random_bits[: sum(self.design.draw_bits)]
         m.d.comb += self.o.p.beat_bits.as_value().eq(self.random_bits[len(fresh_bits) :])
+        m.d.comb += self.o.p.stepping.eq(self.random_stepping)
         if self.design.beats == 1:
             m.d.comb += self.i.ready.eq(going & self.random_ready)
             accepted = self.i.valid & self.i.ready

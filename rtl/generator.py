@@ -12,6 +12,8 @@ from coopmc.rtl.logic import wire
 class Generator(wiring.Component):
     """While `ready`, `bits` are fresh, and `take` replaces them for the next cycle.
 
+    `stepping` marks every cycle that replaces them, so that a table can work a step ahead.
+
     Reset acts as a reseed with the built-in seed, so the state itself needs no reset. After
     either, `ready` is low until the warm-up is over.
     """
@@ -24,6 +26,7 @@ class Generator(wiring.Component):
                 "seed_valid": In(1),
                 "take": In(1),
                 "ready": Out(1),
+                "stepping": Out(1),
                 "bits": Out(sum(piece.bits for piece in design.slices)),
             }
         )
@@ -33,27 +36,29 @@ class Generator(wiring.Component):
         just_reset = Signal(init=1)
         warmed = Signal(index_bits(WARM_UP_STEPS) + 1)
         load = wire(m, "load", just_reset | self.seed_valid)
-        m.d.comb += self.ready.eq(warmed[-1])
-        m.d.sync += [just_reset.eq(0), warmed.eq(Mux(load, 0, warmed + ~self.ready))]
+        warming = ~warmed[-1]
+        m.d.sync += [just_reset.eq(0), warmed.eq(Mux(load, 0, warmed + warming))]
+        m.d.sync += self.ready.eq(~load & ~warming)
+        m.d.comb += self.stepping.eq(self.take | ~self.ready)
 
         # With both of these low the state clears, so loading costs only the seed's own gates.
-        advance = wire(m, "advance", ~load & (self.take | ~self.ready))
-        hold = wire(m, "hold", ~load & ~self.take & self.ready)
+        advance = wire(m, "advance", ~load & self.stepping)
+        hold = wire(m, "hold", ~load & ~self.stepping)
         seed = Mux(self.seed_valid, self.seed, Mux(just_reset, self.built_in_seed, 0))
         loaded = wire(m, "loaded", Cat(load, seed))
 
         states = []
         for number, bank in enumerate(self.design.banks):
             state = Signal(bank.width, name=f"bank_{number}", reset_less=True)
-            stepped = self._stepped(m, bank, state)
+            stepped = self._stepped(m, bank, state, warming)
             m.d.sync += state.eq(Mux(advance, stepped, 0) | Mux(hold, state, 0) | loaded)
             states.append(state)
         pieces = (states[p.bank][p.offset : p.offset + p.bits] for p in self.design.slices)
         m.d.comb += self.bits.eq(Cat(pieces))
         return m
 
-    def _stepped(self, m: Module, bank: Bank, state: Signal) -> Value:
-        gated = Cat(Const(0, bank.gated_tap), state[bank.holes[0]] & ~self.ready)
+    def _stepped(self, m: Module, bank: Bank, state: Signal, warming: Value) -> Value:
+        gated = Cat(Const(0, bank.gated_tap), state[bank.holes[0]] & warming)
         word = state
         for layer, rotation in enumerate(bank.rotations):
             taps = word.rotate_left(rotation) & bank.mask(layer)

@@ -1,19 +1,59 @@
 """The Gumbel-max data paths; `coopmc.golden.designs.gumbel` and `.logistic` explain them."""
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
 
 from coopmc.golden.designs.gumbel import GumbelDesign
 from coopmc.golden.designs.logistic import LogisticDesign
 from coopmc.golden.formats import index_bits, reverse_bits
 from coopmc.golden.schedule import Cuts, cuts_of_blocks
-from coopmc.rtl.dither import whole_and_carry
+from coopmc.rtl.dither import dithered
 from coopmc.rtl.framer import DataPath, drawn_label, lane_array, split
 from coopmc.rtl.logic import count_thresholds, is_forbidden, wire
 from coopmc.rtl.pipeline import Block, Pipeline, delay, feed
 
 # A key, and the low bits of its lane's number as far as the tree has settled them.
 _Contender = tuple[Value, Value]
+
+
+class GumbelNoise(wiring.Component):
+    """Each lane's noise, counted from 1. It is made a step ahead, off the inputs' path."""
+
+    def __init__(self, design: GumbelDesign) -> None:
+        self.design = design
+        super().__init__(
+            {
+                "private": In(data.ArrayLayout(design.private_bits, design.lanes)),
+                "shared": In(data.ArrayLayout(design.head_bits + design.tail_bits, design.groups)),
+                "stepping": In(1),
+                "noises": Out(_noise_array(design)),
+            }
+        )
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        design, tail_bits = self.design, self.design.tail_bits
+        coarse = [each >> tail_bits for each in design.thresholds if each >> tail_bits]
+        fine = design.thresholds[len(coarse) :]
+        tails = [
+            wire(m, f"tail_{group}", count_thresholds(shared[:tail_bits], fine, len(coarse) + 1))
+            for group, shared in enumerate(self.shared)
+        ]
+        for lane, private in enumerate(self.private):
+            member, group = divmod(lane, design.groups)
+            head = self.shared[group][tail_bits:] ^ int(design.head_masks[member])
+            word = wire(m, f"word_{lane}", Cat(head[: design.head_bits], private))
+            level = count_thresholds(word, coarse, 1)
+            noise = Signal.like(self.noises[lane], name=f"noise_{lane}", reset_less=True)
+            with m.If(self.stepping):
+                m.d.sync += noise.eq(Mux(word.any(), level, tails[group]) if fine else level)
+            m.d.comb += self.noises[lane].eq(noise)
+        return m
+
+
+def _noise_array(design: GumbelDesign) -> data.ArrayLayout:
+    return data.ArrayLayout(design.noise_bits, design.lanes)
 
 
 class NoisyKeys(Block):
@@ -24,47 +64,20 @@ class NoisyKeys(Block):
         inputs = {
             "values": lane_array(design),
             "dither": design.dither.bits,
-            "private": data.ArrayLayout(design.private_bits, design.lanes),
-            "shared": data.ArrayLayout(design.head_bits + design.tail_bits, design.groups),
+            "noises": _noise_array(design),
         }
         super().__init__(inputs, {"keys": data.ArrayLayout(design.key_bits, design.lanes)}, cuts)
 
     def elaborate(self, platform: None) -> Module:
         m = Module()
-        design, pipe = self.design, Pipeline(m, self.i.valid, self.cuts)
-        terms = []
-        for value, noise in zip(self.i.p.values, self._noises(m), strict=True):
-            whole, carry = whole_and_carry(design.dither, value, self.i.p.dither)
-            terms.append((whole, carry, Mux(is_forbidden(value), 0, noise)))
-        terms = pipe.step("term", terms)
-        keys = [
-            (Cat(1, whole) + Cat(carry, noise))[1:][: design.key_bits]
-            for whole, carry, noise in terms
-        ]
+        design, pipe, keys = self.design, Pipeline(m, self.i.valid, self.cuts), []
+        for value, noise in zip(self.i.p.values, self.i.p.noises, strict=True):
+            key = dithered(design.dither, value, self.i.p.dither, noise)[: design.key_bits]
+            # A forbidden label's sum is its noise alone, so only those bits need clearing.
+            keys.append(Cat(Mux(is_forbidden(value), 0, key[: len(noise)]), key[len(noise) :]))
         keys = pipe.step("key", keys)
         feed(m, self.o, pipe.valid, keys=keys)
         return m
-
-    def _noises(self, m: Module) -> list[Value]:
-        design, tail_bits = self.design, self.design.tail_bits
-        coarse = [
-            threshold >> tail_bits for threshold in design.thresholds if threshold >> tail_bits
-        ]
-        fine = design.thresholds[len(coarse) :]
-        tails = [
-            wire(m, f"tail_{group}", count_thresholds(shared[:tail_bits], fine, len(coarse) + 1))
-            for group, shared in enumerate(self.i.p.shared)
-        ]
-        noises = []
-        for lane, private in enumerate(self.i.p.private):
-            member, group = divmod(lane, design.groups)
-            head = self.i.p.shared[group][tail_bits:] ^ int(design.head_masks[member])
-            word = wire(m, f"word_{lane}", Cat(head[: design.head_bits], private))
-            noise = count_thresholds(word, coarse, 1)
-            noises.append(
-                wire(m, f"noise_{lane}", Mux(word.any(), noise, tails[group]) if fine else noise)
-            )
-        return noises
 
 
 class Argmax(Block):
@@ -86,11 +99,11 @@ class Argmax(Block):
         def contest(level: int, low: _Contender, high: _Contender | None) -> _Contender:
             if high is None:
                 return low[0], Cat(0, low[1])
-            coin = coins[level]()
-            high_wins = (Cat(1, high[0]) + Cat(coin, ~low[0]))[-1]
-            return Mux(high_wins, high[0], low[0]), Cat(
-                high_wins, Mux(high_wins, high[1], low[1])[:level]
-            )
+            (low_key, low_lane), (high_key, high_lane) = low, high
+            high_wins = (Cat(1, high_key) + Cat(coins[level](), ~low_key))[-1]
+            # The larger's top bit is known without the comparison, which lightens its load.
+            key = Cat(Mux(high_wins, high_key, low_key)[:-1], high_key[-1] | low_key[-1])
+            return key, Cat(high_wins, Mux(high_wins, high_lane, low_lane)[:level])
 
         lanes = (reverse_bits(leaf, levels) for leaf in range(1 << levels))
         leaves = [(keys[lane], Const(0, 0)) if lane < len(keys) else None for lane in lanes]
@@ -142,17 +155,14 @@ class GumbelPath(DataPath):
 
         dither, _ = split(beat.draw_bits)
         lane_coins, *words = split(beat.beat_bits)
-        private, shared = words[: design.lanes], words[design.lanes :]
-        m.submodules.noisy_keys = noisy = NoisyKeys(design, cuts("noise", "keys"))
-        feed(
-            m,
-            noisy.i,
-            self.i.valid,
-            values=beat.values,
-            dither=dither,
-            private=private,
-            shared=shared,
-        )
+        m.submodules.noise = noise = GumbelNoise(design)
+        m.d.comb += [
+            noise.private.eq(Cat(words[: design.lanes])),
+            noise.shared.eq(Cat(words[design.lanes :])),
+            noise.stepping.eq(beat.stepping),
+        ]
+        m.submodules.noisy_keys = noisy = NoisyKeys(design, cuts("keys"))
+        feed(m, noisy.i, self.i.valid, values=beat.values, dither=dither, noises=noise.noises)
         valid, key, lane = noisy.o.valid, noisy.o.p.keys[0], Const(0, 0)
 
         if design.lanes > 1:
@@ -165,7 +175,7 @@ class GumbelPath(DataPath):
             return m
 
         m.submodules.running_best = best = RunningBest(design, cuts("running_best"))
-        elapsed = sum(cuts("noise", "keys", "argmax"))
+        elapsed = sum(cuts("keys", "argmax"))
         index = delay(m, "beat", beat.previous_index, elapsed - 1)
         coins = delay(m, "beat_coins", split(beat.previous_draw_bits)[1], elapsed - 1)
         last = delay(m, "last", beat.last, elapsed)

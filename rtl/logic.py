@@ -7,6 +7,8 @@ from operator import or_
 
 from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 
+_SMALL_TABLE_BITS = 6  # up to here, a truth table maps to fewer gates than comparators do
+
 
 def wire(m: Module, name: str, value: Value) -> Signal:
     """Give a value a name in the Verilog and the waveforms."""
@@ -60,6 +62,9 @@ def saturate(value: Value, bits: int) -> Value:
 
 def count_thresholds(word: Value, thresholds: Sequence[int], base: int = 0) -> Value:
     """`base` plus the number of the falling thresholds that `word` is under."""
+    if len(word) <= _SMALL_TABLE_BITS:
+        values = range(1 << len(word))
+        return rom([base + sum(value < each for each in thresholds) for value in values], word)
     tests = {threshold: _under(word, threshold) for threshold in set(thresholds)}
     at_least = [Const(1), *(tests[threshold] for threshold in thresholds), Const(0)]
     levels = range(len(thresholds) + 1)

@@ -1,13 +1,13 @@
 """The data paths of the paper's designs."""
 
-from amaranth import Module, signed
+from amaranth import Cat, Const, Module, signed
 from amaranth.lib import data
 
 from coopmc.golden.designs.dither import Dither
 from coopmc.golden.designs.paper import PaperDesign
 from coopmc.golden.designs.sampler import SamplerDesign
 from coopmc.golden.schedule import Cuts
-from coopmc.rtl.dither import whole_and_carry
+from coopmc.rtl.dither import dithered
 from coopmc.rtl.framer import DataPath, split
 from coopmc.rtl.logic import is_forbidden, unless_forbidden
 from coopmc.rtl.pipeline import Block, Pipeline, delay, feed
@@ -38,8 +38,9 @@ class _DitheredKeys(Block):
         pipe, bits = Pipeline(m, self.i.valid, self.cuts), self.dither.keys.bits
         keys = []
         for value in self.i.p.values:
-            _, carry = whole_and_carry(self.dither, value, self.i.p.random_bits)
-            key = value[self.dither.shift :].as_signed() + carry
+            # Taking half the range off again makes the key signed.
+            unsigned = dithered(self.dither, value, self.i.p.random_bits, Const(0, 0))
+            key = Cat(unsigned[: bits - 2], ~unsigned[bits - 2], ~unsigned[bits - 2 :].any())
             keys.append(unless_forbidden(is_forbidden(value), key, bits))
         keys = pipe.step("key", keys)
         feed(m, self.o, pipe.valid, keys=keys)

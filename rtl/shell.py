@@ -66,6 +66,7 @@ class SamplingCore(wiring.Component):
             generator.take.eq(accepted),
             framer.random_bits.eq(generator.bits),
             framer.random_ready.eq(generator.ready),
+            framer.random_stepping.eq(generator.stepping),
             framer.stalled.eq(self.o.valid & ~self.o.ready),
             framer.i.valid.eq(self.i.valid),
             framer.i.p.eq(Cat(self.i.p.values, self.i.p.last)),

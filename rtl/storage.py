@@ -1,9 +1,12 @@
 """Small register files."""
 
-from amaranth import Const, Module, Signal, Value
+from functools import reduce
+from operator import or_
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 
-from coopmc.rtl.logic import select, wire
+from coopmc.rtl.logic import wire
 from coopmc.rtl.pipeline import beats
 
 
@@ -28,7 +31,8 @@ class BeatStore:
 class Queue(wiring.Component):
     """A first-in first-out queue whose writer knows never to overfill it. Empty, it shows zero.
 
-    Entries shift in together, so there is one enable and one counter.
+    Entries shift in together, on one enable. The level is a thermometer code, which keeps the
+    control as quick as the data path around it.
     """
 
     def __init__(self, bits: int, depth: int) -> None:
@@ -37,7 +41,7 @@ class Queue(wiring.Component):
 
     def elaborate(self, platform: None) -> Module:
         m = Module()
-        level = Signal(range(self.depth + 1))
+        filled = Signal(self.depth)
         entries = [
             Signal.like(self.i.p, name=f"entry_{i}", reset_less=True) for i in range(self.depth)
         ]
@@ -45,10 +49,11 @@ class Queue(wiring.Component):
             m.d.sync += [
                 new.eq(old) for new, old in zip(entries, [self.i.p, *entries], strict=False)
             ]
-        popped = self.o.valid & self.o.ready
-        with m.If(self.i.valid & ~popped):
-            m.d.sync += level.eq(level + 1)
-        with m.Elif(popped & ~self.i.valid):
-            m.d.sync += level.eq(level - 1)
-        m.d.comb += [self.o.valid.eq(level.any()), self.o.p.eq(select(level, [0, *entries]))]
+        with m.If(self.i.valid & ~(self.o.valid & self.o.ready)):
+            m.d.sync += filled.eq(Cat(1, filled))
+        with m.Elif(self.o.ready & ~self.i.valid):
+            m.d.sync += filled.eq(filled >> 1)
+        oldest = wire(m, "oldest", filled & ~(filled >> 1))
+        shown = (Mux(chosen, entry, 0) for chosen, entry in zip(oldest, entries, strict=True))
+        m.d.comb += [self.o.valid.eq(filled[0]), self.o.p.eq(reduce(or_, shown))]
         return m

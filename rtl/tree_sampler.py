@@ -1,9 +1,9 @@
 """TreeSum, ThresholdGen and TraverseTree (CoopMC Fig. 8)."""
 
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import data
 
-from coopmc.golden.designs.sampler import DIGIT_BITS, SamplerDesign
+from coopmc.golden.designs.sampler import SamplerDesign
 from coopmc.golden.formats import ceil_div, index_bits
 from coopmc.golden.schedule import Cuts
 from coopmc.rtl.framer import split
@@ -47,7 +47,7 @@ class TreeSum(Block):
 
 
 class ThresholdGen(Block):
-    """floor(total × uniform), which is below any total but zero."""
+    """floor(total × uniform), which is below any total but zero. Carries wait for the last step."""
 
     def __init__(self, design: SamplerDesign, cuts: Cuts) -> None:
         inputs = {"total": design.total_bits, "uniform": design.threshold_bits}
@@ -60,11 +60,15 @@ class ThresholdGen(Block):
             self.i.p.total,
             self.i.p.uniform,
         )
-        places = range(0, len(uniform), DIGIT_BITS)
         none = pipe.carry("none", total == 0)
-        products = pipe.step("product", [total * uniform[at : at + DIGIT_BITS] for at in places])
-        first, *others = (Cat(Const(0, at), p) for at, p in zip(places, products, strict=True))
-        threshold = pipe.step("threshold", sum(others, first)[len(uniform) :][: len(total)])
+        bits = len(total) + len(uniform)
+        rows = [Mux(bit, total, 0).shift_left(place) for place, bit in enumerate(uniform)]
+        while len(rows) > 2:
+            a, b, c, *rows = rows
+            carries = ((a & b) | (c & (a ^ b))).shift_left(1)[:bits]
+            rows += pipe.name(f"row{len(rows)}", [a ^ b ^ c, carries], registered=False)
+        sums, carries = pipe.step("product", rows)
+        threshold = pipe.step("threshold", (sums + carries)[len(uniform) : bits])
         feed(m, self.o, pipe.valid, threshold=threshold, none=none())
         return m
 

@@ -14,7 +14,7 @@ from coopmc.sim.vectors import Draw, PortVectors, block_vectors, stream_vectors
 
 PLAN_VARIABLE = "COOPMC_BENCH_PLAN"
 
-STREAM_RUNS = ("full_rate", "idle", "back_pressure", "both", "before_reset", "after_reset")
+STREAM_RUNS = ("full_rate", "source", "sink", "both", "before_reset", "after_reset")
 BLOCK_RUNS = ("full_rate", "idle", "before_reset", "after_reset")
 
 # One vector is worth this many cycles of a small core; wide or slow cores get fewer vectors.

@@ -134,11 +134,11 @@ async def full_rate(dut: Any) -> None:
 
 
 @cocotb.test()
-@cocotb.parametrize(run=["idle", "back_pressure", "both"])
-async def stalls(dut: Any, run: str) -> None:
+@cocotb.parametrize(side=["source", "sink", "both"])
+async def stalls(dut: Any, side: str) -> None:
     bench = StreamBench(dut, PLAN.spec)
-    await bench.start(idle=run != "back_pressure", back_pressure=run != "idle")
-    await bench.play(PLAN.draws[run])
+    await bench.start(idle=side != "sink", back_pressure=side != "source")
+    await bench.play(PLAN.draws[side])
 
 
 @cocotb.test()

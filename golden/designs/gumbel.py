@@ -8,7 +8,7 @@ import numpy as np
 from coopmc.golden.designs.design import SoftmaxDesign
 from coopmc.golden.designs.dither import Dither
 from coopmc.golden.formats import Floats, Ints, ceil_div, index_bits, reverse_bits
-from coopmc.golden.schedule import Cuts, Step, add_delay, select_delay, table_delay
+from coopmc.golden.schedule import Cuts, Step, add_delay, select_delay
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +19,9 @@ class GumbelDesign(SoftmaxDesign):
     small, so a group of lanes shares them: a head, which each member XORs with its own mask, and a
     tail. Every lane's word is exactly uniform, and at most one member has a head of zero and so
     reaches the tail, much as one of a few independent lanes would.
+
+    The noise is made a step ahead: a beat's words come from the generator's state one step before
+    its dither and coins.
 
     Ties go by one coin per level of a binary tree over the labels. Its leaves pair lanes that are
     half a beat apart, so that it stays balanced for any label count and any short distribution.
@@ -48,8 +51,12 @@ class GumbelDesign(SoftmaxDesign):
         return np.asarray(reverse_bits(np.arange(self.group_size), self.head_bits))
 
     @property
+    def noise_bits(self) -> int:
+        """Key 0 is a forbidden label's, so noise counts from 1."""
+        return (len(self.thresholds) + 1).bit_length()
+
+    @property
     def key_bits(self) -> int:
-        """Key 0 is a forbidden label's, so the others' noise counts from 1."""
         return ((1 << (self.dither.keys.bits - 1)) + len(self.thresholds) + 1).bit_length()
 
     @property
@@ -67,7 +74,6 @@ class GumbelDesign(SoftmaxDesign):
     def steps(self) -> list[Step]:
         streams = self.beats > 1
         steps = [
-            Step("noise", table_delay(len(self.thresholds))),
             Step("keys", add_delay(self.key_bits), stateful=streams),
             *[Step("argmax", select_delay(self.key_bits))] * index_bits(self.lanes),
         ]
@@ -78,7 +84,7 @@ class GumbelDesign(SoftmaxDesign):
 
     @property
     def stage_budget(self) -> float:
-        return self.steps[0].delay + self.steps[1].delay
+        return select_delay(self.key_bits)
 
     def fewest_beats(self, cuts: Cuts) -> int:
         """Short distributions finish early, but never so early that two labels must queue."""

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from coopmc.golden.designs.design import Design
-from coopmc.golden.formats import Field, Floats, Ints, ceil_div, index_bits
+from coopmc.golden.formats import Field, Floats, Ints, index_bits
 from coopmc.golden.schedule import (
     Cuts,
     Step,
     add_delay,
+    carry_save_delay,
     cuts_of_blocks,
     multiply_delay,
     select_delay,
@@ -17,9 +18,6 @@ from coopmc.golden.schedule import (
 
 METHODS = ("sequential", "tree", "pipe-tree")
 TREE_BLOCKS = ("tree_sum", "threshold_gen", "traverse_tree")
-
-# ThresholdGen multiplies the total by digits of this many random bits, then adds the products.
-DIGIT_BITS = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,18 +56,20 @@ class SamplerDesign(Design):
         if self.method == "sequential":
             return [*steps, Step("scan", multiply_delay(self.total_bits, self.threshold_bits))]
         widths = [self.weight_bits + level for level in range(index_bits(self.labels))]
-        digits = ceil_div(self.threshold_bits, DIGIT_BITS)
         return [
             *steps,
             *(Step("tree_sum", add_delay(bits)) for bits in widths),
-            Step("threshold_gen", multiply_delay(self.total_bits, DIGIT_BITS) - 0.15),
-            Step("threshold_gen", add_delay(self.total_bits) + 0.06 * (digits - 1)),
+            Step("threshold_gen", carry_save_delay(self.threshold_bits)),
+            Step("threshold_gen", add_delay(self.total_bits + self.threshold_bits)),
             *(Step("traverse_tree", select_delay(bits + 1)) for bits in reversed(widths)),
         ]
 
     @property
     def stage_budget(self) -> float:
-        return {"sequential": 0.8, "tree": 0.55, "pipe-tree": 0.7}[self.method]
+        # Every stage of the pipelined tree pays for its delay lines, so it takes two levels.
+        if self.method == "pipe-tree":
+            return 2 * add_delay(self.weight_bits + 4)
+        return max(step.delay for step in self.steps)
 
     @property
     def facts(self) -> dict[str, str]:

@@ -14,7 +14,7 @@ from coopmc.golden.formats import Ints
 from coopmc.golden.stored import Stored, restore, store
 
 # The search keeps this much of the error in hand, for vectors that it has not seen.
-MARGIN = 0.05
+MARGIN = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,11 +35,11 @@ def draw_label(core: CoreModel, codes: Ints, count: int) -> int:
     """Draw from `codes[:count]`, and step the generator once for each of its beats."""
     if core.kind == GUMBEL:
         return _gumbel(core, codes, count)
+    step(core.state, core.banks)
     if core.kind == LOGISTIC:
-        label = _logistic(core, codes, count)
-    else:
-        label = _by_threshold(core, codes, count)
-    for _ in range(0, count, core.lanes):
+        return _logistic(core, codes, count)
+    label = _by_threshold(core, codes, count)
+    for _ in range(core.lanes, count, core.lanes):
         step(core.state, core.banks)
     return label
 
@@ -63,17 +63,19 @@ def _noise(thresholds: Ints, word: int) -> int:
 def _gumbel(core: CoreModel, codes: Ints, count: int) -> int:
     """The trees of the hardware come to one maximum, over keys with their tie ranks appended."""
     state, slices, ranks, slots = core.state, core.slices, core.ranks, len(core.masks)
-    dither, beat_coins = read(state, slices, 0), read(state, slices, 1) ^ slices[1, 2]
-    best, winner, first, beat = 0, NO_LABEL, 0, 0
+    best, winner, first, beat, dither, beat_coins = 0, NO_LABEL, 0, 0, 0, 0
     while first < count:
-        lanes, lane_coins = min(core.lanes, count - first), read(state, slices, 2) ^ slices[2, 2]
+        lanes = min(core.lanes, count - first)
         _write_noises(core, lanes)
+        step(state, core.banks)
+        if beat == 0:
+            dither, beat_coins = read(state, slices, 0), read(state, slices, 1) ^ slices[1, 2]
+        lane_coins = read(state, slices, 2) ^ slices[2, 2]
         top = _best_lane(core, codes[first:], lanes, dither, lane_coins)
         ranked = (top >> _RANK_BITS << _RANK_BITS) | (ranks[np.uint64(slots + beat)] ^ beat_coins)
         if top and ranked > best:
             # Reversing the bits twice gives the lane back.
             best, winner = ranked, first + ranks[np.uint64((top ^ lane_coins) & (slots - 1))]
-        step(state, core.banks)
         first, beat = first + core.lanes, beat + 1
     return winner
 
