@@ -53,9 +53,15 @@ def main() -> None:
         with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as battery:
             with suppress(BrokenPipeError):
                 while True:
-                    battery.stdin.write(consumed_bits(core.state, core.banks, core.slices, widths, 2048))
+                    battery.stdin.write(
+                        consumed_bits(core.state, core.banks, core.slices, widths, 2048)
+                    )
             rows = [line.split("|") for line in battery.stdout.read().decode().splitlines()]
-        results += [[cell.strip() for cell in row] for row in rows if len(row) == 6 and "p-value" not in row[4]]
+        results += [
+            [cell.strip() for cell in row]
+            for row in rows
+            if len(row) == 6 and "p-value" not in row[4]
+        ]
 
     print(f"{spec.generator.state_bits} bits of state, {widths.sum()} bits a beat:")
     print(dict(Counter(row[5] for row in results)))

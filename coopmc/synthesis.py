@@ -5,15 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from coopmc.files import PathLike
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.cores.options import option, validate
 from coopmc.manifest import Core, CoreLike, resolve_core
 from coopmc.progress import progress_bar
-from coopmc.synth.asic import synthesize
-from coopmc.synth.liberty import Library, nangate45, users_library
+
+if TYPE_CHECKING:
+    from coopmc.synth.asic import AsicResult
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,22 +60,27 @@ def synth(
     **options: Any,
 ) -> Any:
     """A core's `Report`. If options are given as lists, a list with one for each combination."""
+    from coopmc.synth.asic import synthesize
+    from coopmc.synth.liberty import nangate45, users_library
+
     SynthOptions(target=target, blocks=blocks)
     varied = {key: value for key, value in options.items() if isinstance(value, list | tuple)}
     combinations = (dict(zip(varied, values, strict=True)) for values in product(*varied.values()))
     library = nangate45() if liberty is None else users_library(Path(liberty))
     cores = [resolve_core(core, name, **options | combination) for combination in combinations]
     with ThreadPoolExecutor(os.cpu_count()) as pool, progress_bar("synth", "core") as progress:
-        jobs = [pool.submit(_report, each, each.verilog(), library, blocks) for each in cores]
+        jobs = [
+            pool.submit(synthesize, each.verilog(), each.name, library, by_block=blocks)
+            for each in cores
+        ]
         reports = []
-        for job in jobs:
-            reports.append(job.result())
+        for each, job in zip(cores, jobs, strict=True):
+            reports.append(_report(each, library.name, job.result()))
             progress(len(reports), len(jobs))
     return reports if varied else reports[0]
 
 
-def _report(core: Core, verilog: str, library: Library, blocks: bool) -> Report:
-    result = synthesize(verilog, core.name, library, by_block=blocks)
+def _report(core: Core, library: str, result: "AsicResult") -> Report:
     spec, manifest = core.spec, core.manifest()
     rate = 1e9 / result.period_ns / spec.cycles_per_sample
     return Report(
@@ -83,7 +89,7 @@ def _report(core: Core, verilog: str, library: Library, blocks: bool) -> Report:
             key: manifest[key]
             for key in ("core", "labels", "lanes", "latency", "cycles_per_sample")
         },
-        library=library.name,
+        library=library,
         area_um2=round(result.area_um2, 2),
         register_area_um2=round(result.register_area_um2, 2),
         blocks={block: round(area, 2) for block, area in result.blocks.items()},

@@ -1,6 +1,6 @@
 """The Gumbel-max data paths; `coopmc.golden.designs.gumbel` and `.logistic` explain them."""
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,7 +10,7 @@ from coopmc.golden.formats import index_bits, reverse_bits
 from coopmc.golden.schedule import Cuts, cuts_of_blocks
 from coopmc.rtl.dither import dithered
 from coopmc.rtl.framer import DataPath, drawn_label, lane_array, split
-from coopmc.rtl.logic import count_thresholds, is_forbidden, wire
+from coopmc.rtl.logic import carry_save, count_thresholds, is_forbidden, wire
 from coopmc.rtl.pipeline import Block, Pipeline, delay, feed
 
 # A key, and the low bits of its lane's number as far as the tree has settled them.
@@ -191,12 +191,23 @@ class LogisticPath(DataPath):
         m = Module()
         pipe, (first, second) = Pipeline(m, self.i.valid, self.cuts), self.i.p.values
         word, uniform, sign = split(self.i.p.draw_bits)
-        size = Cat(uniform, count_thresholds(word, self.design.thresholds))
-        noise = Cat(size ^ sign.replicate(len(size)), sign).as_signed()
-        forbidden = pipe.carry("forbidden", (is_forbidden(first), is_forbidden(second)))
-        lead, noise = pipe.step("term", (second - first, noise))
-        no_first, no_second = forbidden()
-        label = no_first | (~no_second & ~(lead + noise)[-1])
-        label, none = pipe.step("drawn", (label, no_first & no_second))
+        size = count_thresholds(word, self.design.thresholds)
+        level = Signal(signed(len(size) + 1), reset_less=True)
+        with m.If(self.i.p.stepping):
+            m.d.sync += level.eq(Cat(size ^ sign.replicate(len(size)), sign))
+        noise = Cat(uniform, level).as_signed()
+
+        # Only the sign of second + noise - first matters. Its two halves meet in the next step.
+        bits = max(len(first) + 1, len(noise)) + 1
+        terms = (Cat(x, x[-1].replicate(bits))[:bits] for x in (second, noise, ~first))
+        sums, carries = carry_save(*terms)
+        carries, half = Cat(1, carries[1:bits]), bits // 2 + 1
+        low_carry = (sums[:half] + carries[:half])[-1]
+        signs = Cat((sums[half:] + carries[half:] + carry)[bits - half - 1] for carry in (0, 1))
+        low_carry, signs, no_first, no_second = pipe.step(
+            "contest", (low_carry, signs, is_forbidden(first), is_forbidden(second))
+        )
+        behind = Mux(low_carry, signs[1], signs[0])
+        label, none = pipe.step("drawn", (no_first | ~(no_second | behind), no_first & no_second))
         feed(m, self.o, pipe.valid, label=label, none=none)
         return m

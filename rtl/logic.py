@@ -1,9 +1,7 @@
 """Combinational idioms. They are expressions, so the Verilog has no `always @*` block."""
 
 from collections.abc import Sequence
-from functools import reduce
 from itertools import groupby
-from operator import or_
 
 from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 
@@ -47,6 +45,11 @@ def select(index: Value, items: Sequence[Value]) -> Value:
     return items[0]
 
 
+def carry_save(a: Value, b: Value, c: Value) -> tuple[Value, Value]:
+    """Two numbers with the sum of these three, without a carry chain."""
+    return a ^ b ^ c, ((a & b) | (c & (a ^ b))).shift_left(1)
+
+
 def is_forbidden(log_weight: Value) -> Value:
     return log_weight[-1] & ~log_weight[:-1].any()
 
@@ -71,7 +74,7 @@ def count_thresholds(word: Value, thresholds: Sequence[int], base: int = 0) -> V
 
     def bit_of_count(bit: int) -> Value:
         runs = (list(run) for one, run in groupby(levels, lambda n: (base + n) >> bit & 1) if one)
-        return reduce(or_, (at_least[run[0]] & ~at_least[run[-1] + 1] for run in runs), Const(0))
+        return Cat(at_least[run[0]] & ~at_least[run[-1] + 1] for run in runs).any()
 
     return Cat(bit_of_count(bit) for bit in range((base + len(thresholds)).bit_length()))
 

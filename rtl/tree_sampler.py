@@ -7,6 +7,7 @@ from coopmc.golden.designs.sampler import SamplerDesign
 from coopmc.golden.formats import ceil_div, index_bits
 from coopmc.golden.schedule import Cuts
 from coopmc.rtl.framer import split
+from coopmc.rtl.logic import carry_save
 from coopmc.rtl.pipeline import Block, Pipeline, feed
 
 
@@ -64,9 +65,8 @@ class ThresholdGen(Block):
         bits = len(total) + len(uniform)
         rows = [Mux(bit, total, 0).shift_left(place) for place, bit in enumerate(uniform)]
         while len(rows) > 2:
-            a, b, c, *rows = rows
-            carries = ((a & b) | (c & (a ^ b))).shift_left(1)[:bits]
-            rows += pipe.name(f"row{len(rows)}", [a ^ b ^ c, carries], registered=False)
+            sums, carries = carry_save(*rows[:3])
+            rows = rows[3:] + pipe.name(f"row{len(rows)}", [sums, carries[:bits]], registered=False)
         sums, carries = pipe.step("product", rows)
         threshold = pipe.step("threshold", (sums + carries)[len(uniform) : bits])
         feed(m, self.o, pipe.valid, threshold=threshold, none=none())

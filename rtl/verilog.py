@@ -27,6 +27,8 @@ _TIDY = (
     "chtype -map $shift $shiftx",
     "opt_expr -keepdc",
     "opt_merge",
+    "opt_clean -purge",
+    # Resets and enables are written as such, so that tools can use them and gate clocks.
     "opt_dff",
     "opt_clean -purge",
     "write_verilog -noattr core.v",
@@ -35,6 +37,7 @@ _TIDY = (
 # Verilator's -Wall objects to these, and each is by design.
 _WAIVERS = {
     "DECLFILENAME": "the sub-blocks share the top module's file",
+    "UNOPTFLAT": "a bit of a vector may feed another bit of it, but there is no loop",
     "UNUSEDSIGNAL": "padding bits, and the parts of a sum or product that are dropped",
     "VARHIDDEN": "a signal of a sub-block may be named like the top module",
     "WIDTHEXPAND": "operands are extended by the language's own rules",

@@ -95,7 +95,7 @@ class GumbelDesign(SoftmaxDesign):
         sharing = f"{self.private_bits} random bits a lane"
         if self.group_size > 1:
             shared = self.head_bits + self.tail_bits
-            sharing += f", and {shared} for each of {self.groups} groups of lanes"
+            sharing += f", and {shared} shared by each group of up to {self.group_size} lanes"
         step = 2.0**-self.dither.keys.fraction_bits
         return {
             "Keys": f"{self.key_bits} bits, in steps of {step:g} {self.log.unit}",

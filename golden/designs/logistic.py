@@ -13,8 +13,8 @@ from coopmc.golden.schedule import Step, add_delay
 class LogisticDesign(SoftmaxDesign):
     """Label 1 is drawn if x1 - x0 + noise is not negative.
 
-    The noise's size is a level from the table, above `shift` uniform bits. A random sign inverts
-    all its bits, which makes it symmetric about -1/2.
+    The noise is a level from the table, above `shift` uniform bits. A random sign inverts the
+    level, which makes the noise symmetric about -1/2. Level and sign are made a step ahead.
     """
 
     kind = "logistic"
@@ -30,7 +30,7 @@ class LogisticDesign(SoftmaxDesign):
 
     @property
     def steps(self) -> list[Step]:
-        return [Step("logistic", add_delay(self.log.bits))] * 2
+        return [Step("logistic", add_delay(self.log.bits)), Step("logistic", 0.1)]
 
     @property
     def stage_budget(self) -> float:

@@ -1,5 +1,7 @@
 """The sampling cores, bit for bit. One compiled function serves every design."""
 
+from typing import Any
+
 import numpy as np
 
 from coopmc.golden.cores.sampling import NO_LABEL
@@ -35,9 +37,9 @@ def draw_label(core: CoreModel, codes: Ints, count: int) -> int:
     """Draw from `codes[:count]`, and step the generator once for each of its beats."""
     if core.kind == GUMBEL:
         return _gumbel(core, codes, count)
-    step(core.state, core.banks)
     if core.kind == LOGISTIC:
         return _logistic(core, codes, count)
+    step(core.state, core.banks)
     label = _by_threshold(core, codes, count)
     for _ in range(core.lanes, count, core.lanes):
         step(core.state, core.banks)
@@ -45,7 +47,7 @@ def draw_label(core: CoreModel, codes: Ints, count: int) -> int:
 
 
 @inlined
-def _key(core: CoreModel, code: int, dither: int) -> int:
+def _key(core: CoreModel, code: int, dither: int) -> Any:
     """For a code counted from the forbidden one. Only unsigned shifts can be vectorised."""
     fine = (np.uint64(code) >> np.uint64(core.cut)) << np.uint64(core.lift)
     return np.int64((fine + np.uint64(dither)) >> np.uint64(core.dither_bits))
@@ -117,12 +119,13 @@ def _best_lane(core: CoreModel, codes: Ints, lanes: int, dither: int, coins: int
 
 @inlined
 def _logistic(core: CoreModel, codes: Ints, count: int) -> int:
+    state, slices = core.state, core.slices
+    level = _noise(core.table, read(state, slices, 0)) ^ -read(state, slices, 2)
+    step(state, core.banks)
+    noise = level << core.random_bits | read(state, slices, 1)
     first, second = codes[0], codes[1] if count > 1 else core.impossible
     if first == core.impossible:
         return NO_LABEL if second == core.impossible else 1
-    state, slices = core.state, core.slices
-    size = _noise(core.table, read(state, slices, 0)) << core.random_bits | read(state, slices, 1)
-    noise = size ^ -read(state, slices, 2)
     return int(second != core.impossible and second - first + noise >= 0)
 
 

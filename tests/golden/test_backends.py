@@ -21,7 +21,9 @@ from coopmc.sim.cosim import RtlBackend
 
 DEMAND = Demand(labels=16, span=12.0, factors=Factors(largest=1000, most=3))
 LOG_WEIGHTS = np.array([0.0, -1.5, -np.inf, 2.0, 1.25, -9.0, 0.5])
-FACTORS = np.array([[0.1, 3.1, 0.0, 250.0, 1e-3], [2.0, 0.01, 5.0, 1.0, 1.0], [900.0, 4.5, 1.0, 0.0, 1.0]])
+FACTORS = np.array(
+    [[0.1, 3.1, 0.0, 250.0, 1e-3], [2.0, 0.01, 5.0, 1.0, 1.0], [900.0, 4.5, 1.0, 0.0, 1.0]]
+)
 
 
 @numba.njit
@@ -55,7 +57,9 @@ def test_fixed_draws_its_cores_exact_distribution():
     assert chi_square.fit(batch, exact) > chi_square.ALPHA
 
 
-@pytest.mark.parametrize(("backend", "tolerance"), [(Backend, 1e-12), (FixedBackend, 3 * 1.25 / 32)])
+@pytest.mark.parametrize(
+    ("backend", "tolerance"), [(Backend, 1e-12), (FixedBackend, 3 * 1.25 / 32)]
+)
 def test_products_and_zero_factors(backend, tolerance):
     logs = results(backend(), count=1)[2]
     expected = [np.log(0.2 / 900), np.log(0.031 / 4.5), -np.inf, -np.inf, np.log(1e-3)]
@@ -72,13 +76,19 @@ def test_no_label_is_drawn_if_all_are_forbidden(backend):
     "options",
     [
         {},
-        pytest.param({"sampler": "sequential", "lanes": 3, "unit": "log2"}, marks=pytest.mark.signoff),
-        pytest.param({"lanes": 5, "reset": "async", "reset_polarity": "low"}, marks=pytest.mark.signoff),
+        pytest.param(
+            {"sampler": "sequential", "lanes": 3, "unit": "log2"}, marks=pytest.mark.signoff
+        ),
+        pytest.param(
+            {"lanes": 5, "reset": "async", "reset_polarity": "low"}, marks=pytest.mark.signoff
+        ),
     ],
     ids=str,
 )
 def test_rtl_equals_fixed(options):
-    fixed, rtl = (results(backend(**options), count=20_000) for backend in (FixedBackend, RtlBackend))
+    fixed, rtl = (
+        results(backend(**options), count=20_000) for backend in (FixedBackend, RtlBackend)
+    )
     for ours, theirs in zip(fixed, rtl, strict=True):
         assert np.array_equal(ours, theirs)
 

@@ -89,13 +89,18 @@ def test_logs_are_as_near_as_stated(owner, options, last_bits, unit, nats):
 def test_the_divider_rounds_down_and_saturates():
     a, b = factors(32)[:500], np.append(factors(32)[500:999], 0)
     quotients = DividerSpec().model({"dividends": a, "divisors": b})["quotients"]
-    exact = [math.floor(Fraction(int(x), int(y)) * 2**16) if y else 2**32 for x, y in zip(a, b, strict=True)]
+    exact = [
+        math.floor(Fraction(int(x), int(y)) * 2**16) if y else 2**32
+        for x, y in zip(a, b, strict=True)
+    ]
     assert quotients.tolist() == [min(quotient, 2**32 - 1) for quotient in exact]
 
 
 @pytest.mark.parametrize("kernels", [{}, {"log": "approx", "exp": "approx"}])
 def test_log_fusion_gives_equation_6_up_to_a_constant(kernels):
-    in_document, of_word, of_topic = np.array([[3.1, 0.1, 7.1, 0], [0.01, 12.01, 2.01, 5], [900, 450, 1200, 70]])
+    in_document, of_word, of_topic = np.array(
+        [[3.1, 0.1, 7.1, 0], [0.01, 12.01, 2.01, 5], [900, 450, 1200, 70]]
+    )
     beats = {
         "factors": np.rint(np.array([in_document, of_word, of_topic]) * 2**16).astype(np.int64),
         "divide": np.array([[0], [0], [1]]),

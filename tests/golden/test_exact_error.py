@@ -74,7 +74,10 @@ def every_outcome(design, codes):
 
 
 @pytest.mark.parametrize(("labels", "lanes"), [(4, 4), (3, 3), (5, 2)])
-@given(st.lists(st.sampled_from([LOG.forbidden, *range(-7, 8)]), min_size=5, max_size=5), st.integers(2, 5))
+@given(
+    st.lists(st.sampled_from([LOG.forbidden, *range(-7, 8)]), min_size=5, max_size=5),
+    st.integers(2, 5),
+)
 def test_gumbel_probabilities_equal_brute_force(labels, lanes, codes, length):
     design = replace(TINY, labels=labels, lanes=lanes)
     codes = np.array([3, *codes][: min(length, labels)])

@@ -87,7 +87,11 @@ def test_no_two_bits_are_correlated(lag):
     core = seeded_model(spec, 0)
     history = np.empty((beats + lag, len(core.state)), np.int64)
     run(core.state, core.banks, history)
-    bits = [history[:, s.bank] >> (s.offset + bit) & 1 for s in spec.generator.slices for bit in range(s.bits)]
+    bits = [
+        history[:, s.bank] >> (s.offset + bit) & 1
+        for s in spec.generator.slices
+        for bit in range(s.bits)
+    ]
     signs = 1 - 2 * np.array(bits, np.float32)
     scores = signs[:, :beats] @ signs[:, lag:].T / np.sqrt(beats)
     if lag == 0:
@@ -117,13 +121,21 @@ def worst_p_of_runs(spec, count):
 
 
 @pytest.mark.parametrize(
-    "options", [{"labels": 16}, {"labels": 2}, {"labels": 16, "lanes": 1}, {"labels": 16, "sampler": "pipe-tree"}]
+    "options",
+    [
+        {"labels": 16},
+        {"labels": 2},
+        {"labels": 16, "lanes": 1},
+        {"labels": 16, "sampler": "pipe-tree"},
+    ],
 )
 def test_successive_labels_are_independent(options):
     assert worst_p_of_runs(GibbsSpec(**options), 600_000) > chi_square.ALPHA
 
 
-@pytest.mark.parametrize("rotations", [(1, 1, 2), (1, 1, 1)], ids=["two taps", "four adjacent taps"])
+@pytest.mark.parametrize(
+    "rotations", [(1, 1, 2), (1, 1, 1)], ids=["two taps", "four adjacent taps"]
+)
 def test_those_tests_catch_a_weak_generator(rotations):
     spec = GibbsSpec(labels=16)
     banks = tuple(replace(bank, rotations=rotations) for bank in spec.generator.banks)
@@ -134,7 +146,10 @@ def test_those_tests_catch_a_weak_generator(rotations):
 def test_every_pair_of_lanes_draws_its_exact_distribution():
     spec = GibbsSpec(labels=16)
     pairs = [contest(spec, [a, b]) for a in range(16) for b in range(a)]
-    p_values = [chi_square.fit(drawn(spec, codes, 40_000, seed), exact) for seed, (codes, exact) in enumerate(pairs)]
+    p_values = [
+        chi_square.fit(drawn(spec, codes, 40_000, seed), exact)
+        for seed, (codes, exact) in enumerate(pairs)
+    ]
     assert min(p_values) > chi_square.ALPHA
 
 

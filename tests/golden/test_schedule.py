@@ -8,7 +8,12 @@ from coopmc.errors import InputError
 from coopmc.golden.schedule import Step, cuts_of_depth
 
 pipelines = st.lists(
-    st.builds(Step, st.just("block"), st.integers(1, 9).map(float), st.sampled_from([0, 0, 0, 1]).map(bool)),
+    st.builds(
+        Step,
+        st.just("block"),
+        st.integers(1, 9).map(float),
+        st.sampled_from([0, 0, 0, 1]).map(bool),
+    ),
     min_size=1,
     max_size=8,
 )
@@ -27,7 +32,9 @@ def test_a_depth_is_met_by_the_best_schedule_or_refused(steps, depth):
     legal = [
         cuts
         for cuts in product([False, True], repeat=len(steps))
-        if sum(cuts) == depth and cuts[-1] and all(cut >= step.stateful for step, cut in zip(steps, cuts, strict=True))
+        if sum(cuts) == depth
+        and cuts[-1]
+        and all(cut >= step.stateful for step, cut in zip(steps, cuts, strict=True))
     ]
     if not legal:
         with pytest.raises(InputError, match="--pipeline-depth must be from"):

@@ -53,7 +53,9 @@ def test_the_bound_holds_on_a_long_tail_that_outweighs_the_best_label():
 
 
 def test_a_looser_bound_gives_a_smaller_core():
-    loose, tight = (GibbsSpec(labels=16, sampler="tree", max_error=e, reach=0).design for e in (0.05, 0.001))
+    loose, tight = (
+        GibbsSpec(labels=16, sampler="tree", max_error=e, reach=0).design for e in (0.05, 0.001)
+    )
     assert loose.weigher.weight_bits < tight.weigher.weight_bits
     assert loose.threshold_bits < tight.threshold_bits
 
@@ -69,7 +71,9 @@ def test_the_papers_table_is_built_as_given(size, bits, reach):
 
 def test_dither_beats_rounding_which_beats_the_floor():
     table = {"labels": 16, "table_size": 64, "table_bits": 18, "threshold_bits": 20}
-    errors = [GibbsSpec(index=index, **table).accuracy.mean_tv for index in ("dither", "round", "floor")]
+    errors = [
+        GibbsSpec(index=index, **table).accuracy.mean_tv for index in ("dither", "round", "floor")
+    ]
     assert 10 * errors[0] < errors[1] < errors[2]
 
 
@@ -77,7 +81,10 @@ def test_dither_beats_rounding_which_beats_the_floor():
     ("options", "message"),
     [
         ({"max_error": 0.0001}, "best that --sampler gumbel can promise is 0.0005"),
-        ({"table_size": 32, "table_bits": 8, "max_error": 0.001}, r"best with these options is 0\.0\d+"),
+        (
+            {"table_size": 32, "table_bits": 8, "max_error": 0.001},
+            r"best with these options is 0\.0\d+",
+        ),
         ({"table_bits": 8, "reach": 12}, r"best with these options is 6\.\d+ nats"),
         ({"input_bits": 8, "reach": 20}, r"is 15\.88 nats .*raise --input-bits"),
         ({"sampler": "gumbel", "table_size": 32}, "one of sequential, tree, pipe-tree"),

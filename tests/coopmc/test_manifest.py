@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from coopmc.api import generate, read_manifest, verify
+from coopmc.errors import InputError
+from coopmc.manifest import resolve_core
+from core_cases import every_core
+
+STORED = sorted(Path(__file__).with_name("format_1").glob("*.json"))
+
+
+@pytest.mark.parametrize(("core", "options"), every_core())
+def test_a_manifest_reads_back_whole(tmp_path, core, options):
+    original = resolve_core(core, **options)
+    path = tmp_path / "core.json"
+    path.write_text(json.dumps(original.manifest()))
+    restored = read_manifest(path)
+    assert restored.spec == original.spec
+    assert restored.manifest() == original.manifest()
+
+
+def test_stored_tables_win_over_todays_defaults(tmp_path):
+    core = generate("table-exp", table_size=4, table_bits=4, output=tmp_path)
+    manifest = json.loads(core.manifest.read_text())
+    manifest["spec"]["resolved"]["table"] = [15, 7, 3]
+    core.manifest.write_text(json.dumps(manifest))
+    assert verify(core.manifest, sim="icarus").failed
+    generate(core.manifest, output=tmp_path)
+    assert read_manifest(core.manifest).spec.table == (15, 7, 3)
+    assert not verify(core.manifest, sim="icarus").failed
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_format_1_still_describes_the_same_core(path):
+    """These files are never regenerated: users' manifests look like them, and draw these labels."""
+    stored, core = json.loads(path.read_text()), read_manifest(path)
+    codes = [[-3 * label * (row % 5) for label in range(core.spec.labels)] for row in range(40)]
+    assert core.spec.draw(codes).tolist() == stored["labels_drawn"]
+    assert (core.spec.latency, core.spec.cycles_per_sample) == (
+        stored["latency"],
+        stored["cycles_per_sample"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:100], "not a usable coopmc manifest"),
+        (lambda text: "[]", "not a usable coopmc manifest"),
+        (lambda text: "{}", "'format' is missing"),
+        (lambda text: text.replace('"format": 1', '"format": 9'), "it has format 9"),
+        (lambda text: text.replace('"input_bits": 10', '"input_bits": "ten"'), "Expected `int`"),
+        (lambda text: text.replace('"top": "top"', '"top": "top; shell"'), "Verilog identifier"),
+    ],
+)
+def test_a_damaged_manifest_is_named(tmp_path, damage, message):
+    path = generate("norm-tree", labels=2, name="top", output=tmp_path).manifest
+    path.write_text(damage(path.read_text()))
+    with pytest.raises(InputError, match=rf"top\.json: .*{message}"):
+        read_manifest(path)
+
+
+def test_a_manifest_takes_no_options_and_needs_its_verilog(tmp_path):
+    core = generate("norm-tree", labels=2, output=tmp_path)
+    with pytest.raises(InputError, match="drop --labels"):
+        verify(core.manifest, labels=3)
+    core.verilog.unlink()
+    with pytest.raises(InputError, match="cannot read the manifest's Verilog"):
+        verify(core.manifest)
