@@ -90,7 +90,10 @@ class FixedBackend(Backend):
 
     @contextmanager
     def streams(self, demand: Demand, seed: int, count: int) -> Iterator[list[Stream]]:
-        self.core = core = self.core_for(demand)
+        core = self.core_for(demand)
+        if core == self.core:
+            core = self.core  # which has already worked out its design and its generator
+        self.core = core
         fusion = _log_fusion_for(core, demand.factors) if demand.factors else None
         codecs = [_codec(core, fusion) for _ in range(count)]
         # Neighbouring seeds give unrelated streams, and counting keeps them distinct.
