@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 # A workload lives in the module of its name, as this class.
 WORKLOADS = {
     "stereo": "Stereo",
+    "lda": "Lda",
 }
 
 
