@@ -47,5 +47,7 @@ def read_archive(path: PathLike, kind: str, format: int, header: Any) -> Iterato
         if (found := arrays["kind"].item()) != kind:
             raise InputError(f"{path}: holds {found!r}, not an {kind}")
         if (number := arrays["format"].item()) > format:
-            raise InputError(f"{path}: has format {number}, from a later coopmc; upgrade to open it")
+            raise InputError(
+                f"{path}: has format {number}, from a later coopmc; upgrade to open it"
+            )
         yield msgspec.json.decode(arrays["header"].item(), type=header), arrays

@@ -13,7 +13,7 @@ from coopmc.golden.formats import Floats
 
 # What a spreadsheet may put between or around numbers.
 _SEPARATORS = bytes.maketrans(b'\t,;|"', b"     ")
-_LETTER = re.compile(r"[^\W\d]")
+_LETTER = re.compile(r"(?!(?<=\d)[eE][-+]?\d)[^\W\d]")  # other than an exponent's
 _DIGIT = re.compile(r"\d")
 _NUMBER = rb"[-+]?\d++(?:\.\d*+)?(?:[eE][-+]?\d++)?"
 _ENTRY = re.compile(rb"%s ++%s ++%s" % (_NUMBER, _NUMBER, _NUMBER))
@@ -28,7 +28,7 @@ def counts_format(text: str) -> str | None:
     numeric = [line for line in lines if _DIGIT.search(line) and not _LETTER.search(line)]
     if not numeric or 2 * len(numeric) < len(lines):
         return None
-    return "lda-c" if any(re.search(r"\d:\d", line) for line in numeric) else "uci"
+    return "lda-c" if any(re.search(r"\d:", line) for line in numeric) else "uci"
 
 
 def parse_uci(name: str, text: str) -> Documents:

@@ -79,7 +79,9 @@ class Documents:
 
     def widened(self, word_count: int, owner: str) -> Self:
         """With all of `owner`'s words. LDA-C does not say how many there are; the others do."""
-        if word_count < self.word_count or (word_count > self.word_count and self.format != "lda-c"):
+        if word_count < self.word_count or (
+            word_count > self.word_count and self.format != "lda-c"
+        ):
             raise InputError(
                 f"{owner} has {word_count:,} words, but {self.name} has {self.word_count:,}"
             )

@@ -206,7 +206,9 @@ class Lda(Workload):
     def _trained(self) -> TopicModel | None:
         if self.model is None or isinstance(self.model, TopicModel):
             return self.model
-        return self.model.model if isinstance(self.model, LdaResult) else read_topic_model(self.model)
+        return (
+            self.model.model if isinstance(self.model, LdaResult) else read_topic_model(self.model)
+        )
 
     def _value(self, name: str, trained: TopicModel | None) -> Any:
         given = getattr(self, name)

@@ -13,7 +13,7 @@ from coopmc.golden.jit import hot, inlined, kernel
 from coopmc.golden.workloads.lda import lanes
 from coopmc.golden.workloads.lda.lanes import LANES
 from coopmc.golden.workloads.lda.model import Counts, LdaModel
-from coopmc.golden.workloads.lda.state import Singles, State, recount
+from coopmc.golden.workloads.lda.state import Index, Singles, State, recount, word_to_prefetch
 
 _SCALED_BITS = 30
 _LOGS_AT_ONCE = 1024
@@ -68,15 +68,15 @@ def sweep_by_logs(stream: Stream, state: State, logs: CountLogs, first: int, end
         for topic in range(state.topics):
             _set_share(state, logs, in_document, topic)
         for token in range(state.starts[document], state.starts[document + 1]):
-            word = state.words[token]
+            word, soon = state.words[token], word_to_prefetch(state, token)
             _count(state, logs, in_document, word, state.assigned[token], -1)
-            state.assigned[token] = _draw_topic(stream, state, word)
+            state.assigned[token] = _draw_topic(stream, state, word, soon)
             _count(state, logs, in_document, word, state.assigned[token], 1)
 
 
 @inlined
 def _count(
-    state: State, logs: CountLogs, in_document: Counts, word: int, topic: int, change: int
+    state: State, logs: CountLogs, in_document: Counts, word: Index, topic: Index, change: int
 ) -> None:
     recount(state, in_document, word, topic, change)
     state.word_logs[word, topic] = logs.of_word[np.uint32(state.of_word[word, topic])]
@@ -84,15 +84,17 @@ def _count(
 
 
 @inlined
-def _set_share(state: State, logs: CountLogs, in_document: Counts, topic: int) -> None:
+def _set_share(state: State, logs: CountLogs, in_document: Counts, topic: Index) -> None:
     count, total = np.uint32(in_document[topic]), np.uint32(state.total[topic])
     state.shares[topic] = logs.in_document[count] - logs.total[total]
 
 
 @inlined
-def _draw_topic(stream: Stream, state: State, word: int) -> int:
+def _draw_topic(stream: Stream, state: State, word: Index, soon: Index) -> int:
     word_logs = state.word_logs[word]
     for first in range(0, state.topics, LANES):
+        lanes.prefetch(state.word_logs[soon], first)
+        lanes.prefetch(state.of_word[soon], first)
         sums = lanes.add(lanes.load(state.shares, first), lanes.load(word_logs, first))
         lanes.store(state.weights, first, sums)
     topic = draw(stream, state.weights, state.topics)

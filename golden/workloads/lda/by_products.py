@@ -7,9 +7,7 @@ from coopmc.golden.jit import hot, inlined
 from coopmc.golden.workloads.lda import lanes
 from coopmc.golden.workloads.lda.lanes import LANES
 from coopmc.golden.workloads.lda.model import Counts
-from coopmc.golden.workloads.lda.state import State, recount
-
-_PREFETCH_DISTANCE = 2  # tokens
+from coopmc.golden.workloads.lda.state import Index, State, recount, word_to_prefetch
 
 
 @hot
@@ -20,7 +18,6 @@ def sweep_by_products(stream: Stream, state: State, first: int, end: int) -> Non
     the previous token still out of the counts. Putting that back changes one topic's weight, and
     that topic takes the draw over in proportion to its gain, which makes the draw exact.
     """
-    last_token = len(state.words) - 1
     for document in range(first, end):
         in_document = state.in_document[document]
         for topic in range(state.topics):
@@ -28,8 +25,7 @@ def sweep_by_products(stream: Stream, state: State, first: int, end: int) -> Non
         start, stop = state.starts[document], state.starts[document + 1]
         previous_word, previous = np.uint32(0), np.uint64(0)
         for token in range(start, stop):
-            word = state.words[np.uint64(token)]
-            soon = state.words[np.uint64(min(token + _PREFETCH_DISTANCE, last_token))]
+            word, soon = state.words[np.uint64(token)], word_to_prefetch(state, token)
             _count(state, in_document, word, state.assigned[np.uint64(token)], -1)
             drawn, total = _draw_topic(stream, state, word, soon)
             if token > start:
@@ -47,24 +43,26 @@ def sweep_by_products(stream: Stream, state: State, first: int, end: int) -> Non
 
 
 @inlined
-def _count(state: State, in_document: Counts, word: int, topic: int, change: int) -> None:
+def _count(state: State, in_document: Counts, word: Index, topic: Index, change: int) -> None:
     recount(state, in_document, word, topic, change)
     _set_share(state, in_document, topic)
 
 
 @inlined
-def _set_share(state: State, in_document: Counts, topic: int) -> None:
+def _set_share(state: State, in_document: Counts, topic: Index) -> None:
     count, total = np.float32(in_document[topic]), np.float32(state.total[topic])
     state.shares[topic] = (count + state.alpha) / (total + state.total_prior)
 
 
 @inlined
-def _weight(state: State, word: int, topic: int) -> np.float32:
+def _weight(state: State, word: Index, topic: Index) -> np.float32:
     return state.shares[topic] * (np.float32(state.of_word[word, topic]) + state.beta)
 
 
 @inlined
-def _draw_topic(stream: Stream, state: State, word: int, soon: int) -> tuple[np.uint64, np.float32]:
+def _draw_topic(
+    stream: Stream, state: State, word: Index, soon: Index
+) -> tuple[np.uint64, np.float32]:
     """A topic, and the sum of the weights. Word `soon`'s counts are fetched meanwhile.
 
     The topics lie in rows of lanes. One number picks a lane by its sum, and another its row.

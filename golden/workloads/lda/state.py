@@ -19,8 +19,10 @@ from coopmc.golden.workloads.lda.lanes import LANES
 from coopmc.golden.workloads.lda.model import Counts, LdaModel, Topics
 
 Singles = NDArray[np.float32]
+Index = int | np.unsignedinteger  # Numba checks a signed one for counting from the end
 
 _CACHE_LINE = 64
+_PREFETCH_DISTANCE = 2  # tokens
 
 
 class State(NamedTuple):
@@ -88,7 +90,12 @@ def _tally(
 
 
 @inlined
-def recount(state: State, in_document: Counts, word: int, topic: int, change: int) -> None:
+def word_to_prefetch(state: State, token: int) -> Index:
+    return state.words[np.uint64(min(token + _PREFETCH_DISTANCE, len(state.words) - 1))]
+
+
+@inlined
+def recount(state: State, in_document: Counts, word: Index, topic: Index, change: int) -> None:
     """Put a token into the counts, or take it out."""
     in_document[topic] += change
     if state.learning:
