@@ -50,8 +50,9 @@ def peer(counts: Any, topics: int, sweeps: int) -> tuple[float, float]:
     """The log-likelihood, and the seconds of the sweeps alone."""
     model = tomotopy.LDAModel(k=topics, alpha=ALPHA, eta=BETA, seed=1)
     model.optim_interval = 0  # it would otherwise learn α, and so fit another model
-    for row in counts.tolil():
-        model.add_doc(np.repeat(row.rows[0], row.data[0]).astype(str).tolist())
+    rows = counts.tolil()
+    for words, repeats in zip(rows.rows, rows.data, strict=True):
+        model.add_doc(np.repeat(words, repeats).astype(str).tolist())
     model.train(0, workers=1)
     _, seconds = timed(lambda: model.train(sweeps, workers=1))
     return model.ll_per_word, seconds

@@ -39,7 +39,7 @@ def read_word_list(source: Any) -> list[str]:
         return [str(word) for word in source]
     text = _read_lines(source, _MOST_WORD_LIST_BYTES).rstrip()
     check_sizes(source, words=text.count("\n") + 1)
-    return [line.strip() for line in text.split("\n")]
+    return [line.strip() for line in text.split("\n")] if text else []
 
 
 def _is_path(source: Any) -> bool:

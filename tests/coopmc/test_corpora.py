@@ -140,6 +140,7 @@ def test_other_bad_corpora(saved):
     ("format", "words", "message"),
     [
         ("uci", "a\nb\nc\nd\ne\n", "has 5 words, but .* has 4"),
+        ("lda-c", "", "has 0 words"),
         ("lda-c", "a\nb\nc\n", "has 3 words, but .* has 4"),
         ("lda-c", "a\n\nb\nc\nd\ne\n", ":2: a blank line"),
     ],

@@ -92,6 +92,13 @@ def test_words_go_by_the_ids_in_their_file(tmp_path):
         assert set().union(*run("lda", tmp_path / "corpus", sweeps=1).top_words) == ids
 
 
+def test_blank_lines_add_rows_and_change_no_topic():
+    plain = run("lda", ["a b c", "c d"], sweeps=5).model
+    spaced = run("lda", ["", "a b c", " ", "c d", ""], sweeps=5).model
+    assert (spaced.document_counts[1::2] == plain.document_counts).all()
+    assert spaced.curves == pytest.approx(plain.curves)
+
+
 def test_stop_words(corpus):
     result = run("lda", corpus, topics=2, sweeps=1, stop_words=[word.upper() for word in TOOLS])
     assert result.tokens == 180 and set().union(*result.top_words) == set(FRUIT)
@@ -234,11 +241,13 @@ def test_kos_reaches_the_known_likelihood(data):
 
 @pytest.mark.signoff
 def test_fixed_matches_float_on_kos(data):
+    """By the mean of four chains, since two single chains differ by about 0.01 from chance."""
+    path, options = data("corpus/docword.kos.txt.gz"), {"topics": 128, "sweeps": 60, "chains": 4}
     floating, fixed = (
-        run("lda", data("corpus/docword.kos.txt.gz"), topics=128, sweeps=60, backend=backend)
+        run("lda", path, backend=backend, **options).model.curves[:, -1].mean()
         for backend in ("float", "fixed")
     )
-    assert abs(fixed.log_likelihood_per_token - floating.log_likelihood_per_token) < 0.02
+    assert fixed == pytest.approx(floating, abs=0.02)
 
 
 @pytest.mark.signoff
