@@ -4,18 +4,19 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coopmc.errors import InputError
 from coopmc.formats.documents import LIMITS, Documents, check_sizes
-from coopmc.golden.formats import Floats
 
 # What a spreadsheet may put between or around numbers.
 _SEPARATORS = bytes.maketrans(b'\t,;|"', b"     ")
 _LETTER = re.compile(r"(?!(?<=\d)[eE][-+]?\d)[^\W\d]")  # other than an exponent's
 _DIGIT = re.compile(r"\d")
-_NUMBER = rb"[-+]?\d++(?:\.\d*+)?(?:[eE][-+]?\d++)?"
+_NUMBER = rb"[-+]?\d{1,18}+(?:\.\d*+)?(?:[eE][-+]?\d++)?"
 _ENTRY = re.compile(rb"%s ++%s ++%s" % (_NUMBER, _NUMBER, _NUMBER))
 _DOCUMENT = re.compile(rb"(\d{1,18})((?: ++%s:%s)*+)" % (_NUMBER, _NUMBER))
 _DATA = re.compile(rb"^%s(?: ++%s)*+$|^\d++ ++\d++:|\d:\d++ ++\d++:\d" % (_NUMBER, _NUMBER))
@@ -53,9 +54,10 @@ def parse_uci(name: str, text: str) -> Documents:
 
     entries = np.empty((0, 3))
     if any(entry_lines()):
+        kind = _number_type(file.getvalue()[body:])
         file.seek(body)
         try:
-            entries = np.loadtxt(file, ndmin=2, encoding="latin-1")
+            entries = np.loadtxt(file, kind, ndmin=2, encoding="latin-1")
             well_formed = entries.shape[1] == 3
         except ValueError:
             well_formed = False
@@ -94,7 +96,8 @@ def parse_lda_c(name: str, text: str) -> Documents:
         sizes.append(size)
         terms.append(match[2].replace(b":", b" "))
         check_sizes(name, documents=len(sizes))
-    columns, counts = np.fromstring(b"".join(terms), sep=" ").reshape(-1, 2).T
+    pairs = b"".join(terms)
+    columns, counts = np.fromstring(pairs, _number_type(pairs), sep=" ").reshape(-1, 2).T
     rows = np.repeat(np.arange(len(sizes), dtype=np.int32), np.array(sizes, int))
 
     def place(entry: int) -> str:
@@ -107,7 +110,7 @@ def parse_lda_c(name: str, text: str) -> Documents:
 
 
 def check_whole(
-    values: Floats, what: str, low: float, high: float, place: Callable[[int], str]
+    values: NDArray[Any], what: str, low: float, high: float, place: Callable[[int], str]
 ) -> None:
     allowed = (values >= low) & (values <= high) & (values == np.floor(values))
     if not allowed.all():
@@ -116,6 +119,11 @@ def check_whole(
             f"{place(at)}: {what} must be a whole number from {low:.0f} to {high:.0f}, "
             f"not {values[at]:.15g}"
         )
+
+
+def _number_type(text: bytes) -> type:
+    """Whole numbers are parsed several times faster."""
+    return np.float64 if text.translate(None, b"0123456789 \n") else np.int64
 
 
 def _plain(text: str) -> io.BytesIO:

@@ -103,6 +103,8 @@ def test_lda_c_takes_its_last_words_from_the_vocabulary(saved):
         ("2\n2\n1\n1 1 nan\n", ":4: a count must be .* not nan"),
         ("1 1 2\n1 2 1\n1 3 1\n2 1 1\n", "is the header missing"),
         ("1e0\n1e0\n1e0\n1e0 1e0 1e0\n", ":1: expected the numbers of documents"),
+        ("2\n2\n1\n1 1 " + "9" * 30, ":4: expected `document word count`"),
+        ("1 0:" + "9" * 30, ":1: expected a number of terms"),
         ("2\n2\n", "ends within its header"),
         ("999999999999\n2\n1\n1 1 1\n", "999,999,999,999 documents, and the limit is"),
         ("2\n999999999999\n1\n1 1 1\n", "999,999,999,999 words, and the limit is"),
