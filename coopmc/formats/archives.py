@@ -1,11 +1,10 @@
 """NumPy `.npz` archives with a format number, a JSON header and no pickles."""
 
 import io
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import msgspec
 import numpy as np
@@ -28,7 +27,6 @@ def encode_archive(kind: str, format: int, header: Any, **arrays: Any) -> bytes:
 def opened_archive(path: PathLike, expected: str) -> Iterator[io.BytesIO]:
     """The file. Whatever goes wrong while it is being read is put down to damage."""
     file = io.BytesIO(read_bytes(path, MOST_ARCHIVE_BYTES))
-    damage = BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, MemoryError
     try:
         if sum(member.file_size for member in ZipFile(file).infolist()) > MOST_ARCHIVE_BYTES:
             raise InputError(f"{path}: unpacks to more than {MOST_ARCHIVE_BYTES >> 30} GB")
@@ -36,7 +34,7 @@ def opened_archive(path: PathLike, expected: str) -> Iterator[io.BytesIO]:
         yield file
     except InputError:
         raise
-    except (*damage, RuntimeError, msgspec.MsgspecError) as error:
+    except Exception as error:  # zipfile, zlib, NumPy and SciPy raise a dozen kinds
         raise InputError(f"{path}: damaged, or not {expected} ({error})") from None
 
 

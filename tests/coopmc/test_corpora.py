@@ -127,7 +127,9 @@ def test_a_bad_file_is_refused_with_its_cause(saved, content, message):
 def test_other_bad_corpora(saved):
     cut = saved(FILES["uci"], "cut.gz")
     cut.write_bytes(cut.read_bytes()[:-12])
+    np.savez(cut.with_name("result.npz"), format=1)
     for source, message in [
+        (cut.with_name("result.npz"), "not a SciPy sparse matrix"),
         (cut, "ended before"),
         (saved("words", "corpus.npz"), "not a SciPy sparse matrix"),
         (sparse.csr_array([[0, 0.3]]), r"the matrix\[0, 1\]: a count must be"),

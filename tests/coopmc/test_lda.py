@@ -135,7 +135,8 @@ def test_a_checkpoint_resumes_to_the_identical_result(corpus, tmp_path, monkeypa
     options = {"topics": 2, "beta": 5.0, "chains": 2, "threads": 2, "backend": backend}
     whole = run("lda", corpus, sweeps=12, **options)
     options["checkpoint"] = tmp_path / "run.npz"
-    run("lda", corpus, sweeps=3, **options)
+    # The model of a core and its Verilog share checkpoints.
+    run("lda", corpus, sweeps=3, **options | {"backend": backend.replace("rtl", "fixed")})
 
     sweep, calls = Chains._sweep, iter(range(99))
 
