@@ -1,6 +1,7 @@
 """The entry point. Only the chosen command's module is imported, so that start-up is quick."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -23,6 +24,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' words, in a narrow encoding
     try:
         return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except CoopmcError as error:
