@@ -3,7 +3,8 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 import msgspec
@@ -11,7 +12,8 @@ import numpy as np
 
 from coopmc.errors import InputError
 from coopmc.files import PathLike
-from coopmc.formats.text import read_bytes
+from coopmc.formats.documents import MOST_BYTES
+from coopmc.formats.text import content_suffix, read_bytes
 
 MOST_ARCHIVE_BYTES = 8 << 30
 
@@ -24,16 +26,19 @@ def encode_archive(kind: str, format: int, header: Any, **arrays: Any) -> bytes:
 
 
 @contextmanager
-def opened_archive(path: PathLike, expected: str) -> Iterator[io.BytesIO]:
+def opened_archive(path: PathLike, expected: str) -> Iterator[BinaryIO]:
     """The file. Whatever goes wrong while it is being read is put down to damage."""
-    file = io.BytesIO(read_bytes(path, MOST_ARCHIVE_BYTES))
     try:
-        if sum(member.file_size for member in ZipFile(file).infolist()) > MOST_ARCHIVE_BYTES:
-            raise InputError(f"{path}: unpacks to more than {MOST_ARCHIVE_BYTES >> 30} GB")
-        file.seek(0)
-        yield file
+        packed = content_suffix(path) != Path(path).suffix.lower()
+        with io.BytesIO(read_bytes(path, MOST_BYTES)) if packed else Path(path).open("rb") as file:
+            if sum(member.file_size for member in ZipFile(file).infolist()) > MOST_ARCHIVE_BYTES:
+                raise InputError(f"{path}: unpacks to more than {MOST_ARCHIVE_BYTES >> 30} GB")
+            file.seek(0)
+            yield file
     except InputError:
         raise
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
     except Exception as error:  # zipfile, zlib, NumPy and SciPy raise a dozen kinds
         raise InputError(f"{path}: damaged, or not {expected} ({error})") from None
 

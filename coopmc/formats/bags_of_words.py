@@ -97,7 +97,8 @@ def parse_lda_c(name: str, text: str) -> Documents:
         terms.append(match[2].replace(b":", b" "))
         check_sizes(name, documents=len(sizes))
     pairs = b"".join(terms)
-    columns, counts = np.fromstring(pairs, _number_type(pairs), sep=" ").reshape(-1, 2).T
+    values: NDArray[Any] = np.fromstring(pairs, _number_type(pairs), sep=" ")
+    columns, counts = values[::2], values[1::2]
     rows = np.repeat(np.arange(len(sizes), dtype=np.int32), np.array(sizes, int))
 
     def place(entry: int) -> str:

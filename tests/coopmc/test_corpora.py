@@ -62,10 +62,11 @@ def test_matrix_market_is_a_uci_file_with_its_header_on_one_line(saved):
 
 
 @pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
-def test_sparse_matrices_and_their_files(tmp_path, kind):
+def test_sparse_matrices_and_their_files(tmp_path, saved, kind):
     matrix = kind(np.array(COUNTS, float))
     sparse.save_npz(tmp_path / "corpus.npz", matrix)
     assert table(read_corpus(matrix)) == table(read_corpus(tmp_path / "corpus.npz")) == COUNTS
+    assert table(read_corpus(saved((tmp_path / "corpus.npz").read_bytes(), "a.npz.gz"))) == COUNTS
 
 
 def test_arrays_and_lists():
@@ -129,6 +130,7 @@ def test_other_bad_corpora(saved):
     cut.write_bytes(cut.read_bytes()[:-12])
     np.savez(cut.with_name("result.npz"), format=1)
     for source, message in [
+        (cut.with_name("absent.npz"), "absent.npz: No such file"),
         (cut.with_name("result.npz"), "not a SciPy sparse matrix"),
         (cut, "ended before"),
         (saved("words", "corpus.npz"), "not a SciPy sparse matrix"),
