@@ -1,3 +1,3 @@
-from coopmc.cli.main import main
+from coopmc.cli.main import command_line
 
-raise SystemExit(main())
+raise SystemExit(command_line())

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -77,13 +78,17 @@ def _render(core: Core) -> dict[str, str]:
     templates.filters["comment"] = partial(textwrap.indent, prefix="// ", predicate=bool)
     templates.filters["literal"] = _literal
     spec = core.spec
+    spec.cuts  # noqa: B018 - sizes the core once, before two threads need it
+    with ThreadPoolExecutor(1) as pool:  # the model loads while yosys writes the Verilog
+        modules = pool.submit(core.emit)
+        vectors = port_vectors(spec, _TESTBENCH_VECTORS)
     context: dict[str, Any] = {
         "name": core.name,
         "spec": spec,
         "ports": ports_of(spec),
         "command": " ".join(["coopmc generate", spec.kind, *option_flags(spec)]),
-        "modules": core.emit(),
-        "vectors": port_vectors(spec, _TESTBENCH_VECTORS),
+        "modules": modules.result(),
+        "vectors": vectors,
         "streams": isinstance(spec, SamplingSpec),
         "gibbs": isinstance(spec, GibbsSpec),
         "warm_up": WARM_UP_STEPS + 2,

@@ -63,6 +63,8 @@ def run(
         check_writable(Path(plot))
         check_plot_name(Path(plot))
 
+    _refuse_overwriting([*inputs, *options.values()], output, plot)
+
     setting = Setting(
         _backend(asked, core_options), asked.seed, asked.threads or os.cpu_count() or 1
     )
@@ -72,6 +74,13 @@ def run(
         files[Path(plot)] = encode_plot(result.convergence(), Path(plot))
     write_whole(files)
     return result
+
+
+def _refuse_overwriting(arguments: list[Any], *outputs: PathLike | None) -> None:
+    read = {Path(each).resolve() for each in arguments if isinstance(each, str | os.PathLike)}
+    for output in outputs:
+        if output is not None and Path(output).resolve() in read and Path(output).exists():
+            raise InputError(f"{output}: is an input of this run, so it will not be overwritten")
 
 
 def _backend(asked: RunOptions, core_options: dict[str, Any]) -> Any:

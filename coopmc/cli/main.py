@@ -1,6 +1,7 @@
 """The entry point. Only the chosen command's module is imported, so that start-up is quick."""
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -21,6 +22,16 @@ INTERRUPTED = 130
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def command_line() -> int:
+    """The `coopmc` program, which has its process to itself."""
+    # Amaranth and Numba make millions of long-lived objects; looking for garbage among them
+    # would take a fifth of a short command's time, and as much again at exit.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

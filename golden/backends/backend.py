@@ -147,7 +147,7 @@ def _codec(core: GibbsSpec, fusion: LogFusionSpec | None) -> Codec:
     size = max(core.labels, fusion.max_factors if fusion else 0, _WORKING_SPACE)
     return Codec(
         codes_per_nat=1 / core.log.nats_per_code,
-        highest=core.log.highest,
+        limit=-core.log.forbidden,
         factor_scale=2.0 ** (fusion.fraction_bits if fusion else 0),
         largest_factor=(1 << _FACTOR_BITS) - 1 if fusion else -1,
         codes=np.empty(size, np.int64),

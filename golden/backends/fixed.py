@@ -19,7 +19,7 @@ class Codec(NamedTuple):
     """Between a workload's floats and a core's codes."""
 
     codes_per_nat: float
-    highest: int
+    limit: int  # codes lie strictly between it and its negative, which is the forbidden one
     factor_scale: float
     largest_factor: int
     codes: Ints  # working space
@@ -29,11 +29,14 @@ class Codec(NamedTuple):
 
 @inlined
 def _encode(codec: Codec, log_weights: Floats, count: int, start: int) -> None:
-    codes, limit, overflowed = codec.codes[start:], float(codec.highest), False
+    # In the workload's own precision, which is quicker; the limit is exact in any.
+    scale, limit = log_weights.dtype.type(codec.codes_per_nat), log_weights.dtype.type(codec.limit)
+    codes, overflowed = codec.codes[start:], False
     for label in range(count):
-        code = np.rint(log_weights[label] * codec.codes_per_nat)
-        overflowed |= (not abs(code) <= limit) & (code != -np.inf)
-        codes[label] = np.int32(min(code, limit) if code >= -limit else -limit - 1)
+        code = np.rint(log_weights[label] * scale)
+        fits = abs(code) < limit
+        overflowed |= (not fits) & (code != -np.inf)
+        codes[label] = np.int32(code if fits else -limit)
     codec.overflowed[0] |= overflowed
 
 

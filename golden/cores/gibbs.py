@@ -57,7 +57,7 @@ class GibbsSpec(SamplingSpec):
     )
     unit: str = unit_option()
     max_error: float | None = option(
-        None, f"worst total variation from the softmax (default: {DEFAULT_ERROR})", (0.0, 0.5)
+        None, f"worst total variation over the test suite (default: {DEFAULT_ERROR})", (0.0, 0.5)
     )
     reach: float | None = option(
         None,
