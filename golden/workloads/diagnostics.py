@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coopmc.golden.formats import Floats
 
@@ -20,3 +21,47 @@ def diagnose(traces: Floats) -> Diagnosis | None:
 
     r_hat, samples = float(array_stats.rhat(traces)), float(array_stats.ess(traces))
     return Diagnosis(r_hat, samples) if np.isfinite([r_hat, samples]).all() else None
+
+
+class Shares(NamedTuple):
+    """How often each of many states is visited, and the worst diagnosis of any."""
+
+    means: Floats
+    errors: Floats  # one standard error
+    r_hat: float
+    effective_samples: float
+
+
+def diagnose_visits(visits: NDArray[np.integer], length: int) -> Shares:
+    """From the visits of batches × chains × states, in four or more batches of `length` draws.
+
+    Counts are enough, since ranking changes nothing in a trace of zeros and ones: R-hat is the
+    rank-normalised split R-hat. The first batch or two are warm-up, left out of the means.
+    """
+    batches, chains, states = visits.shape
+    half = (batches - 1) // 2
+    draws = half * length
+    halves = visits[-2 * half :].reshape(2, half, chains, states).sum(axis=1) / draws
+    means = halves.mean(axis=(0, 1))
+    within = (halves * (1 - halves)).mean(axis=(0, 1)) * draws / (draws - 1)
+    between = halves.var(axis=(0, 1), ddof=1)
+    spread, total = means * (1 - means), 2 * draws * chains
+
+    variances = [
+        halves.mean(axis=0).var(axis=0, ddof=1) / chains,
+        between / (2 * chains),
+        spread / total,  # no luck may claim more than independent draws would give
+    ]
+    variance = np.max(variances, axis=0)
+    # A start that was slow to fade is a mode that is slow to enter, so here the warm-up counts.
+    whole = (visits.sum(axis=0) / (batches * length)).var(axis=0, ddof=1) / chains
+
+    varied = spread > 0
+    with np.errstate(divide="ignore"):
+        ratio = (between[varied] / within[varied]).max(initial=1 / draws)
+    return Shares(
+        means=means,
+        errors=np.sqrt(np.maximum(variance, whole)),
+        r_hat=float(np.sqrt((draws - 1) / draws + ratio)),
+        effective_samples=float((spread[varied] / variance[varied]).min(initial=total)),
+    )
