@@ -1,0 +1,188 @@
+"""Bayesian networks and other discrete factor graphs (CoopMC section II-C)."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from coopmc.errors import InputError
+from coopmc.formats.networks import read_network
+from coopmc.formats.networks.uai import encode_marginals, read_evidence
+from coopmc.formats.text import content_suffix
+from coopmc.golden.cores.options import option, unknown_name
+from coopmc.golden.workloads.bn.blocks import WHOLE_LIMIT, blocked, single_sites
+from coopmc.golden.workloads.bn.builtin import BUILT_IN, built_in
+from coopmc.golden.workloads.bn.graph import Graph
+from coopmc.golden.workloads.bn.network import Network
+from coopmc.plots import Curves
+from coopmc.progress import progress_bar
+from coopmc.workloads.workload import Result, Setting, Workload
+
+if TYPE_CHECKING:
+    from coopmc.golden.workloads.bn.inference import Check
+
+SAVED_FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkResult(Result):
+    marginals: dict[str, dict[str, float]]
+    evidence: dict[str, str]
+    blocks: int
+    chains: int
+    sweeps: int  # of each chain
+    tolerance: float
+    error_bound: float  # on any marginal, from sampling alone
+    r_hat: float
+    effective_samples: float
+    checks: "list[Check]"
+
+    def figures(self) -> dict[str, Any]:
+        keys = ("marginals", "evidence", "blocks", "chains", "sweeps", "tolerance", "error_bound")
+        return {key: getattr(self, key) for key in (*keys, "r_hat", "effective_samples")}
+
+    def lines(self) -> list[str]:
+        width, places = max(map(len, self.marginals)), 3 if self.tolerance >= 0.005 else 4
+        lines = []
+        for name, marginal in self.marginals.items():
+            chances = "  ".join(f"{state} {p:.{places}f}" for state, p in marginal.items())
+            shown = f"{self.evidence[name]} (evidence)" if name in self.evidence else chances
+            lines.append(f"{name:{width}}  {shown}")
+        if self.sweeps:
+            lines.append(
+                f"sampling error under {self.error_bound:.2g}, R-hat {self.r_hat:.4f}, "
+                f"ESS {self.effective_samples:,.0f}; {self.chains} chains of {self.sweeps:,} "
+                f"sweeps, {self.blocks:,} block{'s' * (self.blocks != 1)}"
+            )
+        return lines
+
+    def convergence(self) -> Curves:
+        lines: dict[str, Any] = {
+            "error bound": [check.error_bound for check in self.checks],
+            "R-hat − 1": [check.r_hat - 1 for check in self.checks],
+            "tolerance": [self.tolerance] * len(self.checks),
+        }
+        sweeps = [check.sweeps for check in self.checks]
+        return Curves("bn", "sweeps of each chain", "worst of any marginal", sweeps, lines)
+
+    def files(self, output: Path) -> dict[Path, bytes]:
+        if output.suffix.lower() == ".mar":
+            return {output: encode_marginals(each.values() for each in self.marginals.values())}
+        saved = json.dumps({"format": SAVED_FORMAT} | self.summary(), indent=2)
+        return {output: f"{saved}\n".encode()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class BayesianNetwork(Workload):
+    """Every variable's posterior marginal, sampled until the diagnostics pass.
+
+    NETWORK is a BIF, XMLBIF or UAI file, or one of asia, earthquake and survey. EVID is evidence in
+    UAI's format. The output may be .json or .MAR.
+    """
+
+    inputs = ("NETWORK", "[EVID]")
+
+    evidence: Mapping[str, Any] | Sequence[str] | None = option(
+        None, "an observed state; repeat it for more", metavar="VARIABLE=STATE", repeated=True
+    )
+    evid_beside: bool = option(True, "read MODEL.uai.evid, if it is there and no EVID is given")
+    tolerance: float = option(0.01, "largest sampling error of any marginal", (0.0001, 0.1))
+    max_sweeps: int | None = option(
+        None, "sweeps of each chain before giving up (default: by the network's size)", (256, 10**9)
+    )
+    schedule: str = option(
+        "blocked",
+        "draw variables in blocks, or singly as in the paper",
+        choices=("blocked", "single-site"),
+    )
+    block_limit: int | None = option(
+        None,
+        "most joint states in one table of a block (default: one block if it fits, else 64)",
+        (2, WHOLE_LIMIT),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.block_limit and self.schedule != "blocked":
+            raise InputError("--schedule single-site has no blocks, so it takes no --block-limit")
+
+    def check_output(self, output: Path) -> None:
+        if output.suffix.lower() not in (".json", ".mar"):
+            raise InputError(f"{output}: marginals are saved as .json or .MAR")
+
+    def run(self, inputs: Sequence[Any], setting: Setting) -> NetworkResult:
+        network = self._network(*inputs)
+        network = network.given(*self._observations(network))
+        graph = Graph.of(network)
+        plan = (
+            blocked(graph, self.block_limit) if self.schedule == "blocked" else single_sites(graph)
+        )
+
+        from coopmc.golden.workloads.bn.inference import CHAINS, infer
+
+        with progress_bar("bn", "sweep") as progress:
+            posterior = infer(
+                graph,
+                plan,
+                setting.backend,
+                tolerance=self.tolerance,
+                max_sweeps=self.max_sweeps,
+                seed=setting.seed,
+                threads=setting.threads,
+                progress=progress,
+            )
+        named = zip(network.variables, network.states, posterior.marginals, strict=True)
+        return NetworkResult(
+            **setting.provenance(),
+            **posterior.checks[-1]._asdict(),
+            updates=posterior.updates,
+            seconds=posterior.seconds,
+            marginals={
+                name: dict(zip(states, chances.tolist(), strict=True))
+                for name, states, chances in named
+            },
+            evidence=network.named_evidence,
+            blocks=len(plan.blocks),
+            chains=CHAINS,
+            tolerance=self.tolerance,
+            checks=posterior.checks,
+        )
+
+    def _network(self, source: Any, evid: Any = None) -> Network:
+        if isinstance(source, Network):
+            network = source
+        elif not isinstance(source, str | os.PathLike):
+            raise InputError(
+                f"expected a network, its name or its file, not {type(source).__name__}"
+            )
+        elif (name := str(source).lower()) in BUILT_IN:
+            network = built_in(name)
+        elif not Path(source).suffix and not Path(source).exists():
+            raise unknown_name("built-in network", name, BUILT_IN)
+        else:
+            network = read_network(source)
+            if evid is None and self.evid_beside and content_suffix(source) == ".uai":
+                evid = _evid_beside(Path(source))
+        return network if evid is None else read_evidence(evid, network)
+
+    def _observations(self, network: Network) -> list[tuple[str, str]]:
+        if isinstance(self.evidence, Mapping):
+            return [(str(name), str(state)) for name, state in self.evidence.items()]
+        pieces = [self.evidence] if isinstance(self.evidence, str) else self.evidence or []
+        observations, known = [], set(network.variables)
+        for piece in pieces:
+            if not isinstance(piece, str) or "=" not in piece:
+                raise InputError(f"--evidence must be VARIABLE=STATE, not {piece!r}")
+            # Either name may hold an equals sign, as in CO2Report=>=7.5.
+            signs = [place for place, letter in enumerate(piece) if letter == "="]
+            splits = [(piece[:sign].strip(), piece[sign + 1 :].strip()) for sign in signs]
+            observations.append(next((pair for pair in splits if pair[0] in known), splits[0]))
+        return observations
+
+
+def _evid_beside(model: Path) -> Path | None:
+    unpacked = model if model.suffix.lower() == ".uai" else model.with_suffix("")
+    evid = unpacked.with_name(f"{unpacked.name}.evid")
+    return evid if evid.is_file() else None
