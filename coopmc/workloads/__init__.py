@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 WORKLOADS = {
     "stereo": "Stereo",
     "lda": "Lda",
+    "bn": "BayesianNetwork",
 }
 
 
