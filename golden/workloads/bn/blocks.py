@@ -7,7 +7,6 @@ the joint states of any variable and its message, which is to say the treewidth.
 
 import heapq
 import math
-from collections.abc import Iterable
 from itertools import combinations
 from typing import NamedTuple
 
@@ -18,8 +17,9 @@ from coopmc.golden.workloads.bn.network import Factor, factors_by_variable
 
 # One block's messages are computed once, but those of several in every sweep.
 WHOLE_LIMIT, PART_LIMIT = 1 << 24, 1 << 6
+_LARGEST_SEED = 1 << 12
 _MOST_MESSAGE_ENTRIES = 1 << 24
-_MOST_SHARED = 24  # variables that a block takes from earlier ones
+_MOST_SHARED = 12  # variables that a block takes from earlier ones
 _TIGHT, _RIGID = 3.0, 30.0  # couplings in nats: too strong to cut, and that of a zero
 
 Order = dict[int, set[int]]  # each variable, as it is summed out, and those of its message
@@ -55,7 +55,7 @@ def blocked(graph: Graph, limit: int | None) -> Plan:
     whole = planner.whole(limit or WHOLE_LIMIT)
     if whole is not None:
         return Plan([tail + planner.buckets(whole)], barren)
-    blocks = [planner.buckets(order) for order in planner.parts(limit or PART_LIMIT)]
+    blocks = [planner.buckets(order) for order in planner.parts(limit)]
     return Plan([*blocks, tail] if tail else blocks, barren)
 
 
@@ -77,7 +77,7 @@ def _barren(graph: Graph) -> dict[int, int]:
     return barren
 
 
-def _coupling(factor: Factor) -> float:
+def coupling(factor: Factor) -> float:
     """The range of a factor's log that is left once each variable's own effect is taken out."""
     if not factor.table.all():
         return _RIGID
@@ -89,7 +89,7 @@ def _coupling(factor: Factor) -> float:
 
 class _Planner:
     def __init__(self, graph: Graph, barren: dict[int, int]) -> None:
-        self._sizes, self._factors = graph.sizes, graph.factors
+        self._entries, self._factors = graph.entries, graph.factors
         left_out = set(barren.values())
         self._touching = {
             variable: [number for number in own if number not in left_out]
@@ -110,9 +110,6 @@ class _Planner:
             taken.update(own)
             buckets.append(Bucket(variable, own, tuple(sorted(message, key=lambda v: -rank[v]))))
         return buckets
-
-    def _entries(self, variables: Iterable[int]) -> int:
-        return math.prod(self._sizes[variable] for variable in variables)
 
     def whole(self, limit: int) -> Order | None:
         """All the variables, each time the one that joins the fewest pairs of its neighbours."""
@@ -149,18 +146,20 @@ class _Planner:
                 heapq.heappush(queue, costs[other])
         return order
 
-    def parts(self, limit: int) -> list[Order]:
+    def parts(self, limit: int | None) -> list[Order]:
         """Blocks around each tight factor that none holds yet, and then each variable left."""
         numbers = sorted({number for own in self._touching.values() for number in own})
-        couplings = {number: _coupling(self._factors[number]) for number in numbers}
+        couplings = {number: coupling(self._factors[number]) for number in numbers}
         tight = sorted((n for n in numbers if couplings[n] > _TIGHT), key=lambda n: -couplings[n])
         seeds = [self._factors[number].scope for number in tight]
         homes: dict[int, set[int]] = {variable: set() for variable in self._touching}
         parts: list[Order] = []
         for seed in [*seeds, *((variable,) for variable in homes)]:
             held = set.intersection(*(homes[variable] for variable in seed))
-            if not held and (len(seed) == 1 or self._entries(seed) <= limit):
-                parts.append(self._grown(seed, couplings, homes, limit))
+            # Unless the user has set the limit, it gives way to a tight factor's own table.
+            room = limit or max(PART_LIMIT, min(self._entries(seed), _LARGEST_SEED))
+            if not held and (len(seed) == 1 or self._entries(seed) <= room):
+                parts.append(self._grown(seed, couplings, homes, room))
                 for variable in parts[-1]:
                     homes[variable].add(len(parts))
         return parts

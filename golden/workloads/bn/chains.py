@@ -6,14 +6,21 @@ from concurrent.futures import Executor
 import numpy as np
 
 from coopmc.golden.backends import Stream
-from coopmc.golden.formats import Ints
-from coopmc.golden.workloads.bn.blocks import Plan
-from coopmc.golden.workloads.bn.feasible import Constraints
-from coopmc.golden.workloads.bn.graph import Graph
-from coopmc.golden.workloads.bn.kernels import NO_HOLD, Counts, Hold, pass_messages, run_sweeps
+from coopmc.golden.workloads.bn.blocks import coupling
+from coopmc.golden.workloads.bn.kernels import (
+    NO_HOLD,
+    Bounds,
+    Counts,
+    Hold,
+    pass_messages,
+    run_sweeps,
+)
 from coopmc.golden.workloads.bn.program import Indices, Layout, Workspace
+from coopmc.golden.workloads.bn.starts import Starts
 
+_QUENCH_SHARPNESS, _QUENCH_SWEEPS = 8.0, 16
 _SCOUTS = 3  # for each rare state
+_MOST_SCOUTED = 2048  # rare states; beyond that, those of the most tightly tied variables
 _SETTLING = 8  # sweeps for which a scout is held
 _ABSENCE = 8  # sweeps without a visit, after which a scout has left
 
@@ -23,25 +30,21 @@ class Chains:
 
     def __init__(
         self,
-        graph: Graph,
-        plan: Plan,
         layout: Layout,
         streams: Sequence[Stream],
-        span: float,
+        bounds: Bounds,
+        seed: int,
         pool: Executor,
         threads: int,
     ) -> None:
-        self._graph, self._plan, self._program = graph, plan, layout.program
-        self._streams, self._span, self._pool = streams, span, pool
+        graph, plan = layout.graph, layout.plan
+        self._graph, self._plan, self._layout, self._program = graph, plan, layout, layout.program
+        self._starts = Starts(graph, plan, seed)
+        self._streams, self._bounds, self._pool = streams, bounds, pool
         self._updates_per_sweep = sum(map(len, plan.blocks))
         self._sweeps = [0] * len(streams)
         self._states = [np.zeros(len(graph.sizes), np.uint32) for _ in streams]
-        self._spaces = []
-        for _ in range(min(threads, len(streams))):
-            tables = layout.logs, layout.inputs
-            # Only one block's messages never change, and can be shared.
-            logs, inputs = tables if plan.is_exact else map(np.copy, tables)
-            self._spaces.append(Workspace.around(logs, inputs, max(graph.sizes)))
+        self._spaces = [layout.workspace() for _ in range(min(threads, len(streams)))]
         # Compile before the clock starts.
         self._run(0, self._spaces[0], self._states[0], 0, NO_HOLD, self._no_visits())
 
@@ -49,22 +52,15 @@ class Chains:
     def updates(self) -> int:
         return sum(self._sweeps) * self._updates_per_sweep
 
-    def start(self, seed: int) -> None:
-        """Scatter the chains over the joint states that are possible, likely or not."""
+    def start(self) -> None:
+        """Scattered starts find broad modes; every other one is quenched, to find deep ones."""
         if self._plan.is_exact:
             pass_messages(self._program, self._spaces[0], self._states[0], 0, NO_HOLD)
             return
-        barren = set(self._plan.barren.values())
-        factors = [factor for n, factor in enumerate(self._graph.factors) if n not in barren]
-        self._constraints = Constraints(self._graph.sizes, factors)
-        self._rng = np.random.default_rng(seed)
-        self._starts: list[Ints] = []
-        for state in self._states:
-            start = self._constraints.solve(self._rng, {})
-            if start is None:
-                raise self._graph.network.impossible()
-            self._starts.append(start)
-            state[:] = start
+        self._states = [state.copy() for state in self._starts.scattered(len(self._streams))]
+        cold = self._layout.workspace(_QUENCH_SHARPNESS)
+        for chain in range(0, len(self._streams), 2):
+            self._run(chain, cold, self._states[chain], _QUENCH_SWEEPS, NO_HOLD, self._no_visits())
 
     def advance(self, sweeps: int) -> Counts:
         """The visits of each chain to each state, in that many more sweeps."""
@@ -80,33 +76,25 @@ class Chains:
         Chains that all miss a mode agree perfectly. But a state with much weight that is seldom
         entered must also be seldom left, so a scout is put there to see whether it stays.
         """
+        holds = [hold for hold in rare if hold[0] not in self._plan.barren]
+        if len(holds) > _MOST_SCOUTED:
+            ties = np.zeros(len(self._graph.sizes))
+            for factor in self._graph.factors:
+                ties[list(factor.scope)] += coupling(factor) * (len(factor.scope) > 1)
+            holds = sorted(holds, key=lambda hold: -ties[hold[0]])[:_MOST_SCOUTED]
         missions = [
-            (hold, start)
-            for hold in rare
-            if hold[0] not in self._plan.barren
-            for start in self._starts_with(*hold)
+            (hold, start) for hold in holds for start in self._starts.having(*hold, _SCOUTS)
         ]
         traps: dict[int, Hold] = {}
 
         def scout(chain: int, space: Workspace) -> None:
             for hold, start in missions[chain :: len(self._streams)]:
-                if self._stays(chain, space, start.astype(np.uint32), hold, patience):
+                if self._stays(chain, space, start, hold, patience):
                     traps[chain] = hold
                     return
 
         self._each(scout)
         return traps[min(traps)] if traps else None
-
-    def _starts_with(self, variable: int, label: int) -> list[Ints]:
-        """A start for each scout, or none if the state turns out to be impossible."""
-        found = [start for start in self._starts if start[variable] == label]
-        if not found:
-            start = self._constraints.solve(self._rng, {variable: label})
-            if start is None:
-                return []
-            self._starts.append(start)
-            found = [start]
-        return [found[pick] for pick in self._rng.integers(len(found), size=_SCOUTS)]
 
     def _stays(self, chain: int, space: Workspace, state: Indices, hold: Hold, sweeps: int) -> bool:
         visits, place = self._no_visits(), self._program.first_label[hold[0]] + hold[1]
@@ -125,7 +113,7 @@ class Chains:
         self, chain: int, space: Workspace, state: Indices, sweeps: int, hold: Hold, visits: Counts
     ) -> None:
         stream = self._streams[chain]
-        if not run_sweeps(stream, self._program, space, state, self._span, sweeps, hold, visits):
+        if not run_sweeps(stream, self._program, space, state, self._bounds, sweeps, hold, visits):
             raise self._graph.network.impossible()
         self._sweeps[chain] += sweeps
 

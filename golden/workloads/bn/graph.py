@@ -1,5 +1,7 @@
 """What is left to sample once the evidence is in."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -33,6 +35,10 @@ class Graph:
             if (kept := tuple(numbers[variable] for variable in scope if variable in numbers))
         ]
         return cls(network, domains, free, [len(domains[variable]) for variable in free], factors)
+
+    def entries(self, variables: Iterable[int]) -> int:
+        """The joint states of some variables."""
+        return math.prod(self.sizes[variable] for variable in variables)
 
     def labels(self) -> list[tuple[int, int]]:
         """Every variable and state, in the order in which visits are counted."""

@@ -15,15 +15,16 @@ from coopmc.golden.workloads.bn.blocks import Plan
 from coopmc.golden.workloads.bn.chains import Chains
 from coopmc.golden.workloads.bn.demand import demand_for
 from coopmc.golden.workloads.bn.graph import Graph
-from coopmc.golden.workloads.bn.program import MOST_FACTORS, lay_out
+from coopmc.golden.workloads.bn.program import Layout
 from coopmc.golden.workloads.diagnostics import Shares, diagnose_visits
 
 CHAINS = 32
 HIGHEST_R_HAT = 1.01
 _STANDARD_ERRORS = 5  # in an error bound, which must hold for hundreds of states at once
 _FEWEST_BATCHES, _FIRST_BATCH = 8, 32
-_RARE = 0.05  # a share below which a state is scouted
+_RARE = 0.1  # of an even share: a state with less is scouted
 _ENTRIES = 10  # times that the chains should have entered a mode as heavy as the tolerance
+_HOPELESS = 32  # times the budget that a run must seem to need, to be given up early
 _BUDGET_READS, _BUDGET_SWEEPS = 5e9, (1 << 13, 1 << 18)  # at a tolerance of 0.01
 
 
@@ -56,16 +57,18 @@ def infer(
 ) -> Posterior:
     if not graph.free:
         return Posterior(graph.marginals(np.empty(0)), [Check(0, 0.0, 1.0, 0.0)], 0, 0.0)
-    layout = lay_out(graph, plan)
-    demand = demand_for(backend, max(graph.sizes), min(layout.most_terms, MOST_FACTORS))
+    layout = Layout(graph, plan)
+    demand = demand_for(backend, max(graph.sizes), layout.most_terms)
     if max_sweeps is None:
         affordable = np.clip(_BUDGET_READS / (CHAINS * layout.reads), *_BUDGET_SWEEPS)
         max_sweeps = int(affordable * max(1, (0.01 / tolerance) ** 2))
 
     with backend.streams(demand, seed, CHAINS) as streams, ThreadPoolExecutor(threads) as pool:
-        chains = Chains(graph, plan, layout, streams, demand.span, pool, threads)
+        # Without DyNorm, the exp table has no entries for log-weights above zero.
+        highest = demand.span if not backend.core or backend.core.dynorm else 0.0
+        chains = Chains(layout, streams, (-demand.span, highest), seed, pool, threads)
         started = time.perf_counter()
-        chains.start(seed)
+        chains.start()
         shares, checks = _converge(chains, graph, plan, tolerance, max_sweeps, progress)
         seconds = time.perf_counter() - started
     return Posterior(graph.marginals(shares.means), checks, chains.updates, seconds)
@@ -89,9 +92,13 @@ def _converge(
         checks.append(Check(sweeps, bound, shares.r_hat, shares.effective_samples))
         agreed = bound <= tolerance and shares.r_hat <= HIGHEST_R_HAT
         if agreed and sweeps >= scout_from:
-            rare = [] if plan.is_exact else np.flatnonzero(shares.means < _RARE)
+            rare = [
+                (variable, state)
+                for (variable, state), share in zip(labels, shares.means, strict=True)
+                if share * graph.sizes[variable] < _RARE
+            ]
             patience = math.ceil(CHAINS * sweeps * tolerance / _ENTRIES)
-            trap = chains.find_trap([labels[n] for n in rare], patience) if len(rare) else None
+            trap = None if plan.is_exact else chains.find_trap(rare, patience)
             if trap is None:
                 return shares, checks
             scout_from = 2 * sweeps
@@ -99,9 +106,10 @@ def _converge(
         if len(batches) == 2 * _FEWEST_BATCHES:
             batches = [batches[n] + batches[n + 1] for n in range(0, len(batches), 2)]
             length *= 2
-        if sweeps + length > max_sweeps:
+        needed = max(sweeps + length, int(sweeps * (bound / tolerance) ** 2))
+        if sweeps + length > max_sweeps or needed > _HOPELESS * max_sweeps:
             break
-        progress(sweeps, min(max_sweeps, int(sweeps * max(1, (bound / tolerance) ** 2))))
+        progress(sweeps, min(needed, max_sweeps))
         batches.append(chains.advance(length))
 
     if agreed and trap:

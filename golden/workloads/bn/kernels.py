@@ -1,11 +1,13 @@
 """The compiled sweeps. Messages are floating-point logs; each draw's product is LogFusion's."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coopmc.golden.backends import Stream, draw, log_products, uniform_int
+from coopmc.golden.formats import Floats
 from coopmc.golden.jit import hot, inlined
 from coopmc.golden.workloads.bn.program import (
     FIRST_LINK,
@@ -13,7 +15,6 @@ from coopmc.golden.workloads.bn.program import (
     FIRST_TERM,
     MESSAGE,
     MOST_FACTORS,
-    SMALLEST_LOG,
     STRIDE,
     TABLE,
     VARIABLE,
@@ -24,32 +25,45 @@ from coopmc.golden.workloads.bn.program import (
 
 Counts = NDArray[np.int32]
 Hold = tuple[int, int]  # a variable, and the one state that it may take
+Bounds = tuple[float, float]  # of the log-weights that the core takes
 
 NO_HOLD = (-1, 0)
-_WINDOW = 24.0  # nats below the best label that the core's input is to hold
+_WINDOW = 24.0  # nats below the best label that are worth making room for
+# LogFusion's inputs have 31 fraction bits, and keep 11 significant ones down to here.
+_SMALLEST_LOG = -20 * math.log(2)
 
 
 @inlined
 def _row(program: Program, term: int, state: Indices) -> int:
     """Where a term's entries for its bucket's variable begin, given the other variables."""
-    start = np.int64(program.terms[term, TABLE])
-    for link in range(program.terms[term, FIRST_LINK], program.terms[term + 1, FIRST_LINK]):
-        start += np.int64(state[program.links[link, 0]] * program.links[link, 1])
-    return start  # type: ignore[return-value]
+    terms, links = program.terms, program.links
+    start = np.uint64(terms[np.uint64(term), TABLE])
+    for link in range(terms[np.uint64(term), FIRST_LINK], terms[np.uint64(term + 1), FIRST_LINK]):
+        start += state[links[link, 0]] * links[link, 1]
+    return np.int64(start)  # type: ignore[return-value]
 
 
 @inlined
-def _clear_weights(space: Workspace, variable: int, size: int, hold: Hold) -> None:
-    for label in range(size):
-        space.weights[label] = -np.inf if variable == hold[0] and label != hold[1] else 0.0
+def _terms(program: Program, bucket: int) -> tuple[Any, Any]:
+    """The range of a bucket's factors and messages; its memo is just before them."""
+    first, end = program.buckets[bucket, FIRST_TERM], program.buckets[bucket + 1, FIRST_TERM]
+    return np.int64(first) + 1, np.int64(end)
 
 
 @inlined
-def _top(space: Workspace, size: int) -> float:
-    top = -np.inf
+def _clear(weights: Floats, variable: int, size: int, hold: Hold) -> None:
     for label in range(size):
-        top = max(top, space.weights[label])
-    return top
+        weights[label] = -np.inf if variable == hold[0] and label != hold[1] else 0.0
+
+
+@inlined
+def _log_sum(weights: Floats, size: int) -> float:
+    top, total = -np.inf, 0.0
+    for label in range(size):
+        top = max(top, weights[label])
+    for label in range(size):
+        total += 1.0 if weights[label] == top else math.exp(weights[label] - top)
+    return top + math.log(total)
 
 
 @hot
@@ -62,76 +76,72 @@ def pass_messages(
         scope = program.scopes[buckets[bucket, FIRST_SCOPE] : buckets[bucket + 1, FIRST_SCOPE]]
         if not len(scope):
             continue
-        variable, first = buckets[bucket, VARIABLE], np.int64(buckets[bucket, MESSAGE])
-        size, end, highest = np.int64(program.sizes[variable]), 1, -np.inf
+        variable, entries, highest = buckets[bucket, VARIABLE], np.int64(1), -np.inf
+        size, (first, end) = np.int64(program.sizes[variable]), _terms(program, bucket)
         for place in range(len(scope)):
             state[scope[place]] = 0
-            end *= np.int64(program.sizes[scope[place]])
-        end += first
-        for entry in range(first, end):
-            _clear_weights(space, variable, size, hold)
-            for term in range(
-                np.int64(buckets[bucket, FIRST_TERM]), buckets[bucket + 1, FIRST_TERM]
-            ):
-                start, stride = _row(program, term, state), np.int64(program.terms[term, STRIDE])
+            entries *= program.sizes[scope[place]]
+        message = logs[buckets[bucket, MESSAGE] :]
+        for entry in range(entries):
+            _clear(weights, variable, size, hold)
+            for term in range(first, end):
+                start, stride = _row(program, term, state), program.terms[term, STRIDE]
                 for label in range(size):
                     weights[label] += logs[np.uint64(start + label * stride)]
-            top, total = _top(space, size), 0.0
-            for label in range(size):
-                total += 1.0 if weights[label] == top else math.exp(weights[label] - top)
-            logs[entry] = top + math.log(total)
-            highest = max(highest, logs[entry])
+            message[entry] = _log_sum(weights, size)
+            highest = max(highest, message[entry])
             for place in range(len(scope)):
                 member = scope[place]
                 state[member] += 1
                 if state[member] < program.sizes[member]:
                     break
                 state[member] = 0
-        for entry in range(first, end):
-            if logs[entry] > -np.inf:
-                logs[entry] -= highest
-                space.inputs[entry] = math.exp(max(logs[entry], SMALLEST_LOG))
-            else:
-                space.inputs[entry] = 0.0
+        for entry in range(entries if highest > -np.inf else 0):
+            message[entry] -= highest
 
 
 @inlined
-def _weigh(
-    stream: Stream, program: Program, space: Workspace, state: Indices, bucket: int, size: int
+def _multiply(
+    stream: Stream, program: Program, space: Workspace, state: Indices, bucket: int, weights: Floats
 ) -> None:
     """Add to `weights` the log of the product of a bucket's terms."""
-    first = np.int64(program.buckets[bucket, FIRST_TERM])
-    end = np.int64(program.buckets[bucket + 1, FIRST_TERM])
+    first, end = _terms(program, bucket)
     while first < end:
         rows = min(MOST_FACTORS, end - first)
         for row in range(rows):
-            start = _row(program, first + row, state)
-            stride = np.int64(program.terms[first + row, STRIDE])
-            for label in range(size):
-                entry = np.uint64(start + label * stride)
-                space.factors[row, label] = space.inputs[entry]
-                # What LogFusion's input is too short to hold goes round it.
-                space.weights[label] += min(space.logs[entry] - SMALLEST_LOG, 0.0)
-        log_products(stream, space.factors[:rows], rows, size, space.products)
-        for label in range(size):
-            space.weights[label] += space.products[label]
+            start, stride = _row(program, first + row, state), program.terms[first + row, STRIDE]
+            for label in range(len(weights)):
+                log = space.logs[np.uint64(start + label * stride)]
+                taken = max(log, _SMALLEST_LOG)
+                space.factors[row, label] = math.exp(taken) if log > -np.inf else 0.0
+                weights[label] += log - taken  # what LogFusion's input is too short to hold
+        log_products(stream, space.factors[:rows], rows, len(weights), space.products)
+        for label in range(len(weights)):
+            weights[label] += space.products[label]
         first += rows
 
 
 @inlined
-def _draw_label(stream: Stream, space: Workspace, size: int, span: float) -> int:
-    """A label by `weights`, moved into the core's ±`span` nats; -1 if all are forbidden."""
-    weights, top = space.weights, _top(space, size)
-    if top == -np.inf:
-        return -1
-    lift = max(0.0, min(_WINDOW - span, span) - top)
-    for label in range(size):
+def _fit(weights: Floats, bounds: Bounds) -> bool:
+    """Raise all the log-weights alike if they are too low for the core. False if none is finite."""
+    low, high = bounds
+    top, bottom = -np.inf, np.inf
+    for label in range(len(weights)):
         if weights[label] > -np.inf:
-            weights[label] = min(max(weights[label] + lift, -span), span)
-    label = draw(stream, weights, size)
+            top, bottom = max(top, weights[label]), min(bottom, weights[label])
+    lift = max(0.0, min(low - max(bottom, top - _WINDOW), high - top))
+    for label in range(len(weights)):
+        if weights[label] > -np.inf:
+            weights[label] = min(max(weights[label] + lift, low), high)
+    return top > -np.inf
+
+
+@inlined
+def _draw_label(stream: Stream, weights: Floats) -> int:
+    label = draw(stream, weights, len(weights))
     # Without DyNorm every weight can round to zero; any label that is allowed will then do.
-    while label < 0 or weights[label] == -np.inf:
-        label = uniform_int(stream, size)
+    while label < 0 or weights[np.uint64(label)] == -np.inf:
+        label = uniform_int(stream, len(weights))
     return label
 
 
@@ -141,7 +151,7 @@ def run_sweeps(
     program: Program,
     space: Workspace,
     state: Indices,
-    span: float,
+    bounds: Bounds,
     sweeps: int,
     hold: Hold,
     visits: Counts,
@@ -154,14 +164,19 @@ def run_sweeps(
             if not program.is_exact and end - first > 1:
                 pass_messages(program, space, state, block, hold)
             for bucket in range(end - 1, first - 1, -1):
-                variable = program.buckets[bucket, VARIABLE]
+                variable = program.buckets[np.uint64(bucket), VARIABLE]
+                memo = program.buckets[np.uint64(bucket), FIRST_TERM]
                 size = np.int64(program.sizes[variable])
-                _clear_weights(space, variable, size, hold)
-                _weigh(stream, program, space, state, bucket, size)
-                label = _draw_label(stream, space, size, span)
-                if label < 0:
-                    return False
-                state[variable] = label
+                remembers = program.terms[memo, STRIDE] and variable != hold[0]
+                start = _row(program, memo, state) if remembers else 0
+                weights = (space.memos if remembers else space.weights)[start : start + size]
+                if not remembers or math.isnan(weights[0]):
+                    _clear(weights, variable, size, hold)
+                    _multiply(stream, program, space, state, bucket, weights)
+                    if not _fit(weights, bounds):
+                        weights[0] = np.nan
+                        return False
+                state[variable] = _draw_label(stream, weights)
         for variable in range(len(program.sizes)):
             visits[program.first_label[variable] + state[variable]] += 1
     return True

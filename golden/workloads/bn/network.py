@@ -1,5 +1,6 @@
 """The model alone: variables, states, factors and evidence."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
@@ -24,6 +25,17 @@ class Network:
     states: tuple[tuple[str, ...], ...]
     factors: tuple[Factor, ...]
     evidence: Mapping[int, int] = field(default_factory=dict)  # variable to state, by number
+
+    def __post_init__(self) -> None:
+        sizes = self.sizes
+        if not 0 < len(set(self.variables)) == len(self.variables) == len(sizes) or 0 in sizes:
+            raise InputError("a network needs variables, each with its own name and some states")
+        for number, (scope, table) in enumerate(self.factors):
+            shape = tuple(sizes[variable] for variable in scope if 0 <= variable < len(sizes))
+            if not len(set(scope)) == len(scope) == len(shape) or table.shape != shape:
+                raise InputError(f"factor {number} needs an axis for each variable of its scope")
+            if not 0 <= table.min() <= table.max() < math.inf:
+                raise InputError(f"factor {number} has an entry that is not a number from 0 up")
 
     @property
     def sizes(self) -> list[int]:
