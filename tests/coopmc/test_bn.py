@@ -10,6 +10,7 @@ from coopmc.api import run
 from coopmc.errors import NoAnswerError
 from coopmc.formats.networks import read_network
 from coopmc.golden.workloads.bn.builtin import BUILT_IN, built_in
+from coopmc.golden.workloads.bn.starts import Starts
 
 SYMPTOMS = {"xray": "yes", "dysp": "yes"}
 SMALL = ["asia", "earthquake", "survey", "cancer", "sachs", "child", "alarm"]
@@ -187,6 +188,18 @@ def test_chains_that_may_be_stuck_never_give_a_wrong_answer(against_exact, name,
         with suppress(NoAnswerError):
             _, error = against_exact(name, seed=seed, tolerance=0.1, max_sweeps=512, **options)
             assert error < 0.1
+
+
+@pytest.mark.parametrize(
+    "name", ["asia", *(pytest.param(name, marks=pytest.mark.signoff) for name in LARGE[2:])]
+)
+@pytest.mark.parametrize("options", [{"schedule": "single-site"}, {"block_limit": 2}], ids=str)
+def test_chains_that_all_start_in_one_mode_get_no_answer(against_exact, monkeypatch, name, options):
+    scattered = Starts.scattered
+    monkeypatch.setattr(Starts, "scattered", lambda self, count: scattered(self, 1)[[0] * count])
+    for seed in range(4):
+        with pytest.raises(NoAnswerError):
+            against_exact(name, seed=seed, tolerance=0.05, max_sweeps=1024, **options)
 
 
 @pytest.mark.signoff

@@ -107,12 +107,15 @@ def test_a_mode_that_every_chain_misses_is_found_by_a_scout():
 
 @pytest.mark.signoff
 def test_a_deep_mode_with_no_rare_state_is_found_by_a_quench():
-    # A Potts model where order outweighs disorder, though a scattered chain stays disordered.
-    count, size, bond = 60, 12, 0.1
-    assert bond * math.comb(count, 2) * (1 - 1 / size) > count * math.log(size) + 10
-    pairs = [(pair, np.exp(bond * np.eye(size))) for pair in combinations(range(count), 2)]
+    # In this Potts model order outweighs disorder, but a scattered chain stays disordered.
+    count, size, rng = 300, 10, np.random.default_rng(1)
+    rings = [rng.permutation(count).tolist() for _ in range(6)]
+    bonds = [
+        ((ring[n - 1], ring[n]), 1 + 0.57 * np.eye(size)) for ring in rings for n in range(count)
+    ]
+    field = [((n,), 1 + 0.03 * np.eye(size)[0]) for n in range(count)]
     with pytest.raises(NoAnswerError, match="disagree"):
-        sample(network_of([size] * count, *pairs), SINGLE, tolerance=0.1, max_sweeps=256)
+        sample(network_of([size] * count, *bonds, *field), SINGLE, tolerance=0.1, max_sweeps=256)
 
 
 @pytest.mark.parametrize("backend", [Backend, FixedBackend])

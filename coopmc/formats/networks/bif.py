@@ -15,7 +15,7 @@ _QUOTED, _COMMENT = r'"[^"\n]*+"', r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 _FLAGS = re.IGNORECASE | re.DOTALL
 # A property is free text up to its semicolon, so it is passed over like a comment.
 _STATEMENT = re.compile(
-    rf"(?:\s++|{_COMMENT}|property[ \t]++(?![,}}])(?:{_QUOTED}|[^;])*+;)*+"
+    rf"(?:[\s;]++|{_COMMENT}|property\s++(?![,}}])(?:{_QUOTED}|[^;])*+)*+"
     rf'((?:[^;{{}}"/]++|{_QUOTED}|{_COMMENT}|["/])*+)([;{{}}]|\Z)',
     _FLAGS,
 )
@@ -36,8 +36,8 @@ def read_bif(path: PathLike) -> Network:
     builder, tables = Builder(path), []
     statements = _statements(read_source(path), builder)
     for text, end, line in statements:
-        if not text and end in ("", ";"):
-            continue
+        if not text + end:
+            break
         heading = _HEADING.fullmatch(text)
         if not heading or end != "{":
             raise builder.error(

@@ -20,7 +20,8 @@ WHOLE_LIMIT, PART_LIMIT = 1 << 24, 1 << 6
 _LARGEST_SEED = 1 << 12
 _MOST_MESSAGE_ENTRIES = 1 << 24
 _MOST_SHARED = 12  # variables that a block takes from earlier ones
-_TIGHT, _RIGID = 3.0, 30.0  # couplings in nats: too strong to cut, and that of a zero
+# Couplings in nats: one not worth a block's messages, one too strong to cut, and that of a zero.
+_LOOSE, _TIGHT, _RIGID = 1.0, 3.0, 30.0
 
 Order = dict[int, set[int]]  # each variable, as it is summed out, and those of its message
 
@@ -177,7 +178,8 @@ class _Planner:
         tried, shared, stored = set(), 0, 0
         while queue and stored < _MOST_MESSAGE_ENTRIES:
             _, _, variable = heapq.heappop(queue)
-            if variable in tried or (homes[variable] and shared >= _MOST_SHARED):
+            has_enough_shared = shared >= _MOST_SHARED and variable not in seed
+            if variable in tried or (homes[variable] and has_enough_shared):
                 continue
             tried.add(variable)
             widened = self._joined(variable, messages, rank, limit)
@@ -188,7 +190,7 @@ class _Planner:
             rank[variable] = len(rank)
             shared += bool(homes[variable])
             for number in self._touching[variable]:
-                for other in self._factors[number].scope:
+                for other in self._factors[number].scope if couplings[number] > _LOOSE else ():
                     heapq.heappush(queue, (-couplings[number], len(rank), other))
         return {variable: messages[variable] for variable in reversed(rank)}
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coopmc.golden.backends import Stream
 from coopmc.golden.workloads.bn.blocks import coupling
@@ -25,6 +27,11 @@ _SETTLING = 8  # sweeps for which a scout is held
 _ABSENCE = 8  # sweeps without a visit, after which a scout has left
 
 
+def _rows_apart(rows: int, columns: int, kind: type) -> NDArray[Any]:
+    """Zeros, with no cache line in two rows, so that threads do not slow each other."""
+    return np.zeros((rows, columns + 32), kind)[:, :columns]
+
+
 class Chains:
     """Chain n always draws from stream n, so the thread that runs it changes nothing."""
 
@@ -43,7 +50,7 @@ class Chains:
         self._streams, self._bounds, self._pool = streams, bounds, pool
         self._updates_per_sweep = sum(map(len, plan.blocks))
         self._sweeps = [0] * len(streams)
-        self._states = [np.zeros(len(graph.sizes), np.uint32) for _ in streams]
+        self._states = _rows_apart(len(streams), len(graph.sizes), np.uint32)
         self._spaces = [layout.workspace() for _ in range(min(threads, len(streams)))]
         # Compile before the clock starts.
         self._run(0, self._spaces[0], self._states[0], 0, NO_HOLD, self._no_visits())
@@ -57,18 +64,18 @@ class Chains:
         if self._plan.is_exact:
             pass_messages(self._program, self._spaces[0], self._states[0], 0, NO_HOLD)
             return
-        self._states = [state.copy() for state in self._starts.scattered(len(self._streams))]
+        self._states[:] = self._starts.scattered(len(self._streams))
         cold = self._layout.workspace(_QUENCH_SHARPNESS)
         for chain in range(0, len(self._streams), 2):
             self._run(chain, cold, self._states[chain], _QUENCH_SWEEPS, NO_HOLD, self._no_visits())
 
     def advance(self, sweeps: int) -> Counts:
         """The visits of each chain to each state, in that many more sweeps."""
-        visits = [self._no_visits() for _ in self._streams]
+        visits = _rows_apart(len(self._streams), self._program.first_label[-1], np.int32)
         self._each(
             lambda n, space: self._run(n, space, self._states[n], sweeps, NO_HOLD, visits[n])
         )
-        return np.array(visits)
+        return visits
 
     def find_trap(self, rare: Sequence[Hold], patience: int) -> Hold | None:
         """One of the `rare` states that keeps a chain for `patience` sweeps, if there is one.

@@ -6,6 +6,7 @@ from dataclasses import replace
 from coopmc.errors import InputError
 from coopmc.golden.backends import Backend, Demand, Factors, FixedBackend
 from coopmc.golden.cores.gibbs import GibbsSpec
+from coopmc.golden.formats import LogFormat
 
 # No diagnostic can see a core's bias, which adds up along a block's draws.
 FRACTION_BITS, MAX_ERROR = 8, 0.001
@@ -23,7 +24,7 @@ def demand_for(backend: Backend, labels: int, factors: int) -> Demand:
         log = GibbsSpec(**given, labels=labels).log
         if given.get("fraction_bits") is None:
             fraction_bits = max(log.fraction_bits, min(FRACTION_BITS, log.bits - 5))
-            log = GibbsSpec(**given | {"fraction_bits": fraction_bits}, labels=labels).log
+            log = LogFormat(log.bits, fraction_bits, log.unit)
         # The backend keeps two codes in hand for each factor.
         span = min(span, max(log.highest - 2 * factors - 0.5, 1) * log.nats_per_code)
 

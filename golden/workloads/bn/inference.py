@@ -25,7 +25,7 @@ _FEWEST_BATCHES, _FIRST_BATCH = 8, 32
 _RARE = 0.1  # of an even share: a state with less is scouted
 _ENTRIES = 10  # times that the chains should have entered a mode as heavy as the tolerance
 _HOPELESS = 32  # times the budget that a run must seem to need, to be given up early
-_BUDGET_READS, _BUDGET_SWEEPS = 5e9, (1 << 13, 1 << 18)  # at a tolerance of 0.01
+_BUDGET_READS, _BUDGET_SWEEPS = 1e10, (1 << 13, 1 << 20)  # at a tolerance of 0.01
 
 
 class Check(NamedTuple):
@@ -121,4 +121,6 @@ def _converge(
             f"{tolerance:g}, R-hat {shares.r_hat:.3f})"
         )
     cure = "raise --max-sweeps" if plan.is_exact else "use larger blocks, or raise --max-sweeps"
-    raise NoAnswerError(f"no trustworthy answer after {sweeps:,} sweeps: {cause}; {cure}")
+    raise NoAnswerError(
+        f"no trustworthy answer within {max_sweeps:,} sweeps: after {sweeps:,}, {cause}; {cure}"
+    )

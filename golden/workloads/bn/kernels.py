@@ -44,6 +44,11 @@ def _row(program: Program, term: int, state: Indices) -> int:
 
 
 @inlined
+def _size(program: Program, variable: int) -> Any:
+    return np.int64(program.sizes[variable])
+
+
+@inlined
 def _terms(program: Program, bucket: int) -> tuple[Any, Any]:
     """The range of a bucket's factors and messages; its memo is just before them."""
     first, end = program.buckets[bucket, FIRST_TERM], program.buckets[bucket + 1, FIRST_TERM]
@@ -77,7 +82,7 @@ def pass_messages(
         if not len(scope):
             continue
         variable, entries, highest = buckets[bucket, VARIABLE], np.int64(1), -np.inf
-        size, (first, end) = np.int64(program.sizes[variable]), _terms(program, bucket)
+        size, (first, end) = _size(program, variable), _terms(program, bucket)
         for place in range(len(scope)):
             state[scope[place]] = 0
             entries *= program.sizes[scope[place]]
@@ -166,7 +171,7 @@ def run_sweeps(
             for bucket in range(end - 1, first - 1, -1):
                 variable = program.buckets[np.uint64(bucket), VARIABLE]
                 memo = program.buckets[np.uint64(bucket), FIRST_TERM]
-                size = np.int64(program.sizes[variable])
+                size = _size(program, variable)
                 remembers = program.terms[memo, STRIDE] and variable != hold[0]
                 start = _row(program, memo, state) if remembers else 0
                 weights = (space.memos if remembers else space.weights)[start : start + size]
