@@ -127,6 +127,13 @@ def test_weights_far_outside_log_fusions_range_keep_their_ratio(backend, limit):
     assert marginal == pytest.approx([0.75, 0.25], abs=0.01)
 
 
+def test_a_variable_with_the_most_states_gets_a_fine_core():
+    network = network_of([1024], ((0,), np.random.default_rng(1).dirichlet([0.01] * 1024)))
+    backend = FixedBackend()
+    assert worst_error(network, sample(network, backend=backend)) < 0.01
+    assert backend.core.method == "pipe-tree" and backend.core.accuracy.worst_tv <= 0.001
+
+
 def test_a_wide_network_without_evidence_is_one_block():
     rng, count = np.random.default_rng(1), 120
     tables = [((n,), [0.3, 0.7]) for n in range(count // 2)]
