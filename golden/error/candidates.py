@@ -4,7 +4,7 @@ Areas are in µm² on Nangate45, and count only what differs between candidates.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -47,6 +47,7 @@ class Request(Struct, frozen=True, kw_only=True):
 class Candidate(NamedTuple):
     area: float
     build: Callable[[], GibbsDesign]
+    family: Hashable = None  # shared by those that differ only in how fine their table is
 
 
 def candidates(request: Request) -> list[Candidate]:
@@ -103,7 +104,9 @@ def _gumbel(request: Request) -> Iterator[Candidate]:
                 + groups * level_area * tail_levels
                 + 4 * word_bits
             )
-            for narrowing, phase in product((0, step**2 / 5), (0.5, 0, 0.25, 0.75)):
+            # Where a table starts matters only while its thresholds are coarse.
+            phases = (0.5, 0, 0.25, 0.75) if fine <= 8 else (0.5,)
+            for narrowing, phase in product((0, step**2 / 5), phases):
                 build = partial(
                     _build_gumbel,
                     request,
@@ -113,7 +116,7 @@ def _gumbel(request: Request) -> Iterator[Candidate]:
                         thresholds, gumbel_tail(step, phase, narrowing), word_bits, mantissa_bits
                     ),
                 )
-                yield Candidate(area, build)
+                yield Candidate(area, build, (dither, private_bits, group_size, head_bits, phase))
 
 
 def _sharings(request: Request, word_bits: int, fine: int) -> Iterator[tuple[int, int, int]]:

@@ -16,6 +16,9 @@ from coopmc.golden.stored import Stored, restore, store
 # The search keeps this much of the error in hand, for vectors that it has not seen.
 MARGIN = 0.1
 
+# A family is dropped when its finest member errs by this many times the limit.
+_HOPELESS = 1.5
+
 
 @dataclass(frozen=True, kw_only=True)
 class Sized(Stored):
@@ -42,14 +45,23 @@ def size(request: Request) -> Sized:
 def _search(request: Request) -> Sized:
     ordered = candidates(request)
     finest = ordered[-1].build()
-    examiner = _Examiner(finest, request.max_error * (1 - MARGIN))
-    reach = min(request.reach, finest.reach)
-    seen = set()
+    limit, reach = request.max_error * (1 - MARGIN), min(request.reach, finest.reach)
+    examiner = _Examiner(finest, limit)
+    hopeful = {candidate.family: candidate for candidate in ordered}  # the finest of each
+    seen, tried = set(), set()
     for candidate in ordered:
-        design = candidate.build()
-        if design not in seen and design.reach >= reach and (errors := examiner.passes(design)):
-            return Sized(design=design, accuracy=summarise(design, errors))
+        if candidate.family not in hopeful or (design := candidate.build()) in seen:
+            continue
         seen.add(design)
+        if design.reach < reach:
+            continue
+        errors, rejecter = examiner.examine(design)
+        if rejecter is None:
+            return Sized(design=design, accuracy=summarise(design, errors))
+        if candidate.family and (candidate.family, id(rejecter)) not in tried:
+            tried.add((candidate.family, id(rejecter)))
+            if total_variation(hopeful[candidate.family].build(), rejecter) > _HOPELESS * limit:
+                del hopeful[candidate.family]
     return Sized(design=finest, accuracy=measure(finest))
 
 
@@ -58,18 +70,18 @@ class _Examiner:
 
     def __init__(self, like: SoftmaxDesign, limit: float) -> None:
         self._limit = limit
-        self._standard = standard_suite(like.labels, like.log, like.ceiling)
+        self._standard = list(standard_suite(like.labels, like.log, like.ceiling))
         structured = structured_suite(like.labels, like.log, like.ceiling)
         self._structured = [codes for vectors in structured for codes in vectors]
         self._rejecters: list[Ints] = []
 
-    def passes(self, design: SoftmaxDesign) -> list[float] | None:
-        """The errors on the standard suite, if no vector's is over the limit."""
+    def examine(self, design: SoftmaxDesign) -> tuple[list[float], Ints | None]:
+        """The errors on the standard suite, or else a vector whose error is over the limit."""
         errors = []
         for codes in [*self._rejecters, *self._structured, *self._standard]:
             errors.append(total_variation(design, codes))
             if errors[-1] > self._limit:
                 others = [other for other in self._rejecters if other is not codes]
                 self._rejecters = sorted([codes, *others], key=len)
-                return None
-        return errors[-len(self._standard) :]
+                return [], codes
+        return errors[-len(self._standard) :], None
