@@ -17,13 +17,13 @@ from coopmc.golden.models.constants import seeded_model
 from coopmc.golden.models.generator import read, step
 
 # Every test of `dieharder -a`, with its settings there, but for two: test 14 is marked "do not
-# use", and the lagged sums get 5 p-values each where 100 would read 220 GB.
+# use", and the lagged sums are of 50,000 terms, where a million would read 220 GB.
 RUNS = [
     *(["-d", test] for test in (*range(14), 15, 16, 17, 100, 101, 102, *range(204, 210))),
     *(["-d", 200, "-n", bits] for bits in range(1, 13)),
     *(["-d", 201, "-n", size, "-t", 10000, "-p", 1000] for size in range(2, 6)),
     *(["-d", 202, "-n", size] for size in range(2, 6)),
-    *(["-d", 203, "-n", lag, "-p", 5] for lag in range(33)),
+    *(["-d", 203, "-n", lag, "-t", 50000] for lag in range(33)),
 ]
 
 

@@ -131,7 +131,7 @@ def test_a_variable_with_the_most_states_gets_a_fine_core():
     network = network_of([1024], ((0,), np.random.default_rng(1).dirichlet([0.01] * 1024)))
     backend = FixedBackend()
     assert worst_error(network, sample(network, backend=backend)) < 0.01
-    assert backend.core.method == "pipe-tree" and backend.core.accuracy.worst_tv <= 0.001
+    assert backend.core.accuracy.worst_tv <= 0.001
 
 
 def test_a_wide_network_without_evidence_is_one_block():

@@ -10,7 +10,6 @@ from coopmc.golden.formats import LogFormat
 
 # No diagnostic can see a core's bias, which adds up along a block's draws.
 FRACTION_BITS, MAX_ERROR = 8, 0.001
-_MOST_GUMBEL_LABELS = 64  # a wider Gumbel core this fine can take minutes to size
 _SPAN = 30.0  # the same for every network, so that they share their cores
 
 
@@ -29,8 +28,7 @@ def demand_for(backend: Backend, labels: int, factors: int) -> Demand:
         # The backend keeps two codes in hand for each factor.
         span = min(span, max(log.highest - 2 * factors - 0.5, 1) * log.nats_per_code)
 
-    sampler = {"sampler": "pipe-tree"} if labels > _MOST_GUMBEL_LABELS else {}
-    plain = replace(demand, span=span, core_defaults={"fraction_bits": fraction_bits, **sampler})
+    plain = replace(demand, span=span, core_defaults={"fraction_bits": fraction_bits})
     fine = replace(plain, core_defaults={**plain.core_defaults, "max_error": MAX_ERROR})
     with suppress(InputError):  # if the user's options are at fault, `plain` will say so
         _ = backend.core_for(fine).sized
