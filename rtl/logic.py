@@ -1,11 +1,10 @@
 """Combinational idioms. They are expressions, so the Verilog has no `always @*` block."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 
-_SMALL_TABLE_BITS = 6  # up to here, a truth table maps to fewer gates than comparators do
+_SMALL_TABLE_BITS = 6  # a decision tree ends in truth tables of this many inputs
 
 
 def wire(m: Module, name: str, value: Value) -> Signal:
@@ -64,26 +63,22 @@ def saturate(value: Value, bits: int) -> Value:
 
 
 def count_thresholds(word: Value, thresholds: Sequence[int], base: int = 0) -> Value:
-    """`base` plus the number of the falling thresholds that `word` is under."""
+    """`base` plus the number of thresholds that `word` is under, as a decision tree."""
+    values = range(1 << len(word))
+    base += sum(each >= len(values) for each in thresholds)
+    inside = [each for each in thresholds if 0 < each < len(values)]
+    if not inside:
+        return Const(base)
+    if all(each % 2 == 0 for each in inside):
+        return count_thresholds(word[1:], [each // 2 for each in inside], base)
     if len(word) <= _SMALL_TABLE_BITS:
-        values = range(1 << len(word))
-        return rom([base + sum(value < each for each in thresholds) for value in values], word)
-    tests = {threshold: _under(word, threshold) for threshold in set(thresholds)}
-    at_least = [Const(1), *(tests[threshold] for threshold in thresholds), Const(0)]
-    levels = range(len(thresholds) + 1)
+        return rom([base + sum(value < each for each in inside) for value in values], word)
 
-    def bit_of_count(bit: int) -> Value:
-        runs = (list(run) for one, run in groupby(levels, lambda n: (base + n) >> bit & 1) if one)
-        return Cat(at_least[run[0]] & ~at_least[run[-1] + 1] for run in runs).any()
-
-    return Cat(bit_of_count(bit) for bit in range((base + len(thresholds)).bit_length()))
-
-
-def _under(word: Value, threshold: int) -> Value:
-    """`word < threshold`, looking only at the bits that decide it."""
-    if threshold >> len(word):
-        return Const(1)
-    zeros = (threshold & -threshold).bit_length() - 1
-    top = threshold.bit_length()
-    small = ~word[top:].any()
-    return small & (word[zeros:top] < threshold >> zeros)
+    half = len(word) // 2
+    large = [each for each in inside if each > 1 << half]
+    if half >= _SMALL_TABLE_BITS and len(large) < len(inside):
+        # Asking about many leading zeros at once keeps the tree shallow.
+        upper = count_thresholds(word, large, base)
+        return Mux(word[half:].any(), upper, count_thresholds(word[:half], inside, base))
+    upper = count_thresholds(word[:-1], [each - len(values) // 2 for each in inside], base)
+    return Mux(word[-1], upper, count_thresholds(word[:-1], inside, base))

@@ -52,13 +52,15 @@ class _Scan(Block):
 
     def elaborate(self, platform: None) -> Module:
         m = Module()
-        design, uniform = self.design, self.i.p.uniform
+        design = self.design
         index = Signal(range(design.labels))
         summing, scaling, scanning = Signal(), Signal(), Signal()
         level = Signal(design.total_bits, reset_less=True)
         label = Signal.like(index, reset_less=True)
         found, none = Signal(reset_less=True), Signal(reset_less=True)
 
+        m.submodules.threshold_gen = scale = ThresholdGen(design, (False, False))
+        feed(m, scale.i, scaling, total=level, uniform=self.i.p.uniform)
         weight = wire(m, "weight", select(index, list(self.i.p.weights)))
         at_end = wire(m, "at_end", index == design.labels - 1)
         adding = wire(m, "adding", self.i.valid | summing)
@@ -71,8 +73,7 @@ class _Scan(Block):
         with m.If(adding):
             m.d.sync += level.eq(Mux(summing, level, 0) + weight)
         with m.Elif(scaling):
-            m.d.sync += [level.eq((level * uniform)[len(uniform) :]), none.eq(level == 0)]
-            m.d.sync += found.eq(0)
+            m.d.sync += [level.eq(scale.o.p.threshold), none.eq(scale.o.p.none), found.eq(0)]
         with m.Elif(~found):
             excess = level - weight
             m.d.sync += [level.eq(excess), found.eq(excess[-1]), label.eq(index)]
