@@ -1,6 +1,7 @@
-"""Pictures, and label maps saved as pictures."""
+"""Pictures, masks and label maps, from files or arrays."""
 
 import io
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,45 +10,138 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from coopmc.errors import InputError
+from coopmc.formats.arrays import encode_array, is_array, name_of, read_array
 
-Picture = NDArray[np.uint8]
+MOST_PIXELS = 1 << 26
+WHITE = 255
 
 
-def read_rgb(source: Any) -> Picture:
-    """A file or an array as rows × columns × 3, from 0 to 255."""
-    if isinstance(source, np.ndarray):
-        if source.dtype != np.uint8 or source.shape[2:] not in ((), (3,), (4,)) or source.ndim < 2:
-            raise InputError(
-                "a picture must be a uint8 array of rows × columns, or rows × columns × 3; "
-                f"got {source.dtype} of shape {source.shape}"
-            )
-        return np.asarray(Image.fromarray(source).convert("RGB"))
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    samples: NDArray[Any]  # rows × columns × 1 if it is grey, or × 3; at the depth of the source
+    visible: NDArray[np.bool_]  # false where it is wholly transparent
+
+    @property
+    def size(self) -> str:
+        return "{1}×{0}".format(*self.visible.shape)
+
+    def eight_bits(self) -> NDArray[np.uint8]:
+        """Its channels from 0 to 255."""
+        samples, low, high = self.samples, self.samples.min(), self.samples.max()
+        if samples.dtype.kind in "bf" and low >= 0 and high <= 1:
+            return np.rint(samples * WHITE).astype(np.uint8)
+        if samples.dtype.kind == "u" and samples.itemsize == 2:
+            return (samples >> 8).astype(np.uint8)
+        if low >= 0 and high <= WHITE:
+            return np.rint(samples).astype(np.uint8)
+        raise InputError(
+            f"{self.name}: its values run from {low:g} to {high:g}, but a picture's must be from "
+            "0 to 1, from 0 to 255, or 16-bit"
+        )
+
+    def rgb(self) -> NDArray[np.uint8]:
+        return np.broadcast_to(self.eight_bits(), (*self.visible.shape, 3))
+
+    def values(self) -> NDArray[Any]:
+        """The number at each pixel, unscaled."""
+        if self.samples.shape[2] > 1:
+            raise InputError(f"{self.name}: must be grey, with one number a pixel, not in colour")
+        return self.samples[..., 0]
+
+    def mask(self) -> NDArray[np.bool_]:
+        """False where it is black or transparent."""
+        return self.samples.any(axis=2) & self.visible
+
+
+def read_picture(source: Any, role: str, like: Picture | None = None) -> Picture:
+    """`role` names an array in messages. The size must be that of `like`, if given."""
+    name = name_of(source, role)
+    if isinstance(source, Image.Image):
+        samples = _samples_of(source)
+    else:
+        samples = read_array(source, role) if is_array(source) else _decode(name)
+    if samples.ndim not in (2, 3) or np.atleast_3d(samples).shape[2] > 4:
+        raise InputError(
+            f"{name}: a picture is rows × columns, or rows × columns × up to 4 channels, "
+            f"not {' × '.join(map(str, samples.shape)) or 'one number'}"
+        )
+    samples, visible = np.atleast_3d(samples), np.ones(samples.shape[:2], bool)
+    if samples.shape[2] in (2, 4):
+        samples, visible = samples[..., :-1], samples[..., -1] > 0
+    if all(np.array_equal(samples[..., 0], plane) for plane in np.moveaxis(samples, 2, 0)[1:]):
+        samples = samples[..., :1]
+    picture = Picture(name, samples, visible)
+    if like and like.size != picture.size:
+        raise InputError(
+            f"{name} is {picture.size} pixels and {like.name} is {like.size}; "
+            "they must be the same size"
+        )
+    return picture
+
+
+def _decode(path: str) -> NDArray[Any]:
     try:
-        with Image.open(source) as stored:
-            picture = ImageOps.exif_transpose(stored)
-            if picture.mode.startswith("I"):  # Pillow would clip 16 bits, not scale them
-                picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-            return np.asarray(picture.convert("RGB"))
+        with Image.open(path) as stored:
+            if stored.width * stored.height > MOST_PIXELS:
+                raise ValueError(f"it has over {MOST_PIXELS:,} pixels")
+            samples = _samples_of(ImageOps.exif_transpose(stored))
+            # Pillow widens a 16-bit PGM to 32 bits.
+            return (
+                samples.astype(np.uint16)
+                if stored.format == "PPM" and stored.mode == "I"
+                else samples
+            )
+    except Image.UnidentifiedImageError:
+        raise InputError(f"{path}: not a picture in a known format, such as PNG") from None
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{source}: cannot read it as a picture ({cause})") from None
+        raise InputError(f"{path}: cannot read it as a picture ({cause})") from None
 
 
-def check_label_map_name(path: Path) -> None:
-    if path.suffix.lower() != ".npy" and _format_of(path) not in Image.SAVE:
-        raise InputError(f"{path}: -o must end in .npy or a picture's suffix, such as .png")
+def _samples_of(image: Image.Image) -> NDArray[Any]:
+    """Pillow's conversions would clip deep pictures, so those stay as they are."""
+    if image.mode[0] in "IF":
+        return np.asarray(image)
+    return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
 
 
-def encode_label_map(labels: NDArray[np.integer], count: int, path: Path) -> bytes:
-    """The array itself for .npy; otherwise a grey picture from black to white."""
-    buffer = io.BytesIO()
-    if path.suffix.lower() == ".npy":
-        np.save(buffer, labels)
+def shades(labels: NDArray[np.integer], count: int) -> NDArray[np.uint8]:
+    """Labels as a picture shows them: evenly spaced from black to white."""
+    return np.rint(labels * (WHITE / (count - 1))).astype(np.uint8)
+
+
+def read_label_map(source: Any, role: str, count: int, shape: tuple[int, ...]) -> NDArray[np.int32]:
+    """Labels as `-o` saves them."""
+    name = name_of(source, role)
+    if is_array(source):
+        stored = labels = read_array(source, role)
+        exact = np.isin(stored, np.arange(count)).all()
     else:
-        grey = np.rint(labels * (255 / (count - 1))).astype(np.uint8)
-        Image.fromarray(grey).save(buffer, _format_of(path))
+        picture = read_picture(source, role)
+        stored = picture.rgb() if len(shape) == 3 else picture.eight_bits()[..., 0]
+        labels = np.rint(stored * ((count - 1) / WHITE))
+        exact = count <= WHITE + 1 and np.array_equal(shades(labels, count), stored)
+    if stored.shape != shape:
+        raise InputError(f"{name}: its shape is {stored.shape}, and this run's labels have {shape}")
+    if not exact:
+        raise InputError(f"{name}: not an exact map of {count} labels; save one as .npy")
+    return labels.astype(np.int32)
+
+
+def check_map_name(path: Path, also: str = "") -> None:
+    try:
+        encode_map(np.zeros(1), np.zeros((2, 2), np.uint8), path)
+    except (KeyError, OSError, ValueError):
+        raise InputError(
+            f"{path}: -o must end in {also}.npy or a picture's suffix, such as .png"
+        ) from None
+
+
+def encode_map(array: NDArray[Any], picture: NDArray[np.uint8], path: Path) -> bytes:
+    """The array for .npy, and otherwise its picture."""
+    if is_array(path):
+        return encode_array(array)
+    buffer = io.BytesIO()
+    Image.fromarray(picture).save(buffer, Image.registered_extensions()[path.suffix.lower()])
     return buffer.getvalue()
-
-
-def _format_of(path: Path) -> str | None:
-    return Image.registered_extensions().get(path.suffix.lower())

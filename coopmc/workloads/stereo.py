@@ -2,86 +2,54 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from coopmc.errors import InputError
-from coopmc.formats.pictures import Picture, check_label_map_name, encode_label_map, read_rgb
+from coopmc.formats.arrays import is_array
+from coopmc.formats.pictures import Picture, read_picture
 from coopmc.golden.cores.options import option
-from coopmc.plots import Curves
-from coopmc.progress import progress_bar
-from coopmc.workloads.workload import Result, Setting, Workload
-
-MOST_COSTS = 1 << 31
-
-
-@dataclass(frozen=True, kw_only=True)
-class GridResult(Result):
-    labels: NDArray[np.int32]
-    label_count: int
-    energy: float
-
-    def figures(self) -> dict[str, Any]:
-        return {"energy": self.energy}
-
-    def convergence(self) -> Curves:
-        return Curves("stereo", "", "energy", [0], {"energy": [self.energy]})
-
-    def files(self, output: Path) -> dict[Path, bytes]:
-        return {output: encode_label_map(self.labels, self.label_count, output)}
+from coopmc.golden.formats import Floats
+from coopmc.golden.workloads.grid.model import GridModel
+from coopmc.golden.workloads.grid.stereo import disparity_scores, matching_costs
+from coopmc.workloads.grid import MOST_LABELS, GridWorkload, check_size, scored, tuned
+from coopmc.workloads.grid_result import GridResult
+from coopmc.workloads.workload import Setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stereo(Workload):
-    """The disparity of each pixel of the left picture, by annealing a Potts model."""
+class Stereo(GridWorkload):
+    """The disparity of each pixel of the left picture of a rectified pair."""
 
     inputs = ("LEFT", "RIGHT")
 
-    labels: int = option(16, "number of disparities, from 0", (2, 1024))
-    sweeps: int = option(200, "times that every pixel is updated", (1, 10**9))
+    labels: int = option(16, "number of disparities, from 0", (2, MOST_LABELS))
     data_cap: float = option(60.0, "highest cost of a mismatch, |ΔR| + |ΔG| + |ΔB|", (0.001, 765.0))
-    weight: float = option(20.0, "cost of two neighbours that differ", (0.0, 1e4))
-    start_temperature: float = option(16.0, "of the first sweep, in units of cost", (0.001, 1e6))
-    end_temperature: float = option(2.0, "of the last sweep", (0.001, 1e6))
-
-    def check_output(self, output: Path) -> None:
-        check_label_map_name(output)
+    truth: Any = option(None, "true disparities to score against; 0 is unknown", metavar="FILE")
+    truth_scale: float | None = option(None, "the truth's grey levels per disparity", (0.001, 1e6))
+    weight: float = tuned("weight", 20.0)
+    temperature: float = tuned("temperature", 10.0)
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> GridResult:
-        from coopmc.golden.workloads.grid.chain import GridModel, anneal
+        left = read_picture(inputs[0], "the left picture")
+        right = read_picture(inputs[1], "the right picture", like=left)
+        truth = None if self.truth is None else self._true_disparities(left)
+        check_size(left.visible.size, self.labels)
+        costs = matching_costs(left.rgb(), right.rgb(), self.labels, self.data_cap)
+        result = self.infer(GridModel(costs, self.pair_costs(self.labels)), setting)
+        return result if truth is None else scored(result, disparity_scores(result.labels, truth))
 
-        left, right = map(read_rgb, inputs)
-        if left.shape != right.shape:
-            sizes = (f"{picture.shape[1]}×{picture.shape[0]}" for picture in (left, right))
-            raise InputError("the two pictures must be the same size, not {} and {}".format(*sizes))
-        if left.size // 3 * self.labels > MOST_COSTS:
+    def _true_disparities(self, left: Picture) -> Floats:
+        """Not a number where they are unknown."""
+        truth = read_picture(self.truth, "the truth", like=left)
+        values = truth.values()
+        if self.truth_scale is None and not is_array(self.truth) and values.dtype.kind != "f":
             raise InputError(
-                f"pixels × labels must be at most {MOST_COSTS:,}; use smaller pictures"
+                f"{truth.name}: a picture does not say how many grey levels make one disparity; "
+                "give --truth-scale (16 for Tsukuba, 8 for Venus, 256 for KITTI)"
             )
-        potts = self.weight * (1 - np.eye(self.labels, dtype=np.float32))
-        model = GridModel(self._data_costs(left, right), potts)
-        temperatures = np.geomspace(self.start_temperature, self.end_temperature, self.sweeps)
-        with progress_bar("stereo", "sweep") as progress:
-            labels, seconds = anneal(
-                model, temperatures, setting.backend, setting.seed, setting.threads, progress
-            )
-        return GridResult(
-            **setting.provenance(),
-            updates=labels.size * self.sweeps,
-            seconds=seconds,
-            labels=labels,
-            label_count=self.labels,
-            energy=model.energy(labels),
-        )
-
-    def _data_costs(self, left: Picture, right: Picture) -> NDArray[np.float32]:
-        """A disparity that points outside the right picture costs the cap."""
-        costs = np.full((*left.shape[:2], self.labels), self.data_cap, np.float32)
-        columns, colours = left.shape[1], left.astype(np.int16)
-        for disparity in range(min(self.labels, columns)):
-            difference = np.abs(colours[:, disparity:] - right[:, : columns - disparity])
-            costs[:, disparity:, disparity] = np.minimum(difference.sum(axis=2), self.data_cap)
-        return costs
+        known = truth.mask() & np.isfinite(values)
+        if not known.any():
+            raise InputError(f"{truth.name}: no disparity in it is known")
+        return np.where(known, values / (self.truth_scale or 1), np.nan)

@@ -1,86 +1,92 @@
 """Gibbs sampling on a checkerboard.
 
 Pixels of one colour do not depend on each other, so a row of them is one batch of draws, and a
-pipelined core takes a pixel every cycle. Bands of rows own their streams, and threads share them.
+pipelined core takes a pixel every cycle. Each band of rows of each chain owns a stream, and threads
+share the bands.
 """
 
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coopmc.golden.backends import Backend, Demand, Stream, draw_batch, uniform_int
 from coopmc.golden.formats import Floats, ceil_div
-from coopmc.golden.jit import kernel
+from coopmc.golden.jit import hot, inlined, kernel
+from coopmc.golden.workloads.grid.model import ACROSS, DOWN, Costs, GridModel, Labels
 
-Costs = NDArray[np.float32]
-Labels = NDArray[np.int32]
+Counts = NDArray[np.uint32]
 
 _PIXELS_PER_BAND = 16384
 
 
 @dataclass(frozen=True)
-class GridModel:
-    """Eq. 3 and 4: a labelling's energy is its data costs plus the smoothness cost of each edge."""
-
-    data: Costs  # rows × columns × labels
-    smoothness: Costs  # labels × labels, symmetric
-
-    @property
-    def highest_local_cost(self) -> float:
-        return float(np.abs(self.data).max() + 4 * np.abs(self.smoothness).max())
-
-    def energy(self, labels: Labels) -> float:
-        terms = (
-            np.take_along_axis(self.data, labels[..., None], axis=2),
-            self.smoothness[labels[1:], labels[:-1]],
-            self.smoothness[labels[:, 1:], labels[:, :-1]],
-        )
-        return float(sum(term.sum(dtype=np.float64) for term in terms))
+class Plan:
+    temperatures: Floats  # one for each sweep
+    chains: int = 1
+    burn_in: int | None = None  # the labels of every later sweep are counted; None counts nothing
 
 
-def anneal(
+@dataclass(frozen=True)
+class Run:
+    labels: Labels  # chains × rows × columns, after the last sweep
+    energies: Floats  # chains × sweeps
+    marginals: NDArray[np.float32] | None  # rows × columns × labels, over all chains
+    seconds: float
+
+
+def run_chains(
     model: GridModel,
-    temperatures: Floats,
+    start: Labels,
+    plan: Plan,
     backend: Backend,
     seed: int,
-    threads: int,
-    progress: Callable[[int, int], None],
-) -> tuple[Labels, float]:
-    """One sweep at each temperature, from each pixel's cheapest label; also gives the seconds."""
+    threads: int = 1,
+    watch: Callable[[int, Labels], None] = lambda sweep, labels: None,
+) -> Run:
+    """`watch` sees every chain's labels after each sweep; its time is not counted."""
     rows, columns, count = model.data.shape
-    # The border has a label of its own, which costs its neighbours nothing.
-    padded = np.pad(model.data.argmin(axis=2).astype(np.int32), 1, constant_values=count)
-    smoothness = np.pad(model.smoothness, ((0, 1), (0, 0)))
-    band = ceil_div(_PIXELS_PER_BAND, columns)
-    bands = ceil_div(rows, band)
-    demand = Demand(count, model.highest_local_cost / float(temperatures.min()))
+    padded = np.tile(np.pad(start.astype(np.int32), 1), (plan.chains, 1, 1))
+    labels, edges = padded[:, 1:-1, 1:-1], model.padded_edges()
+    band_count = min(rows, ceil_div(rows * columns, _PIXELS_PER_BAND))
+    cuts = [rows * band // band_count for band in range(band_count + 1)]
+    bands = [(padded[chain], *band) for chain in range(plan.chains) for band in pairwise(cuts)]
+    threads = min(threads, len(bands))
+    changes = np.zeros(len(bands))  # in energy; summed in one order, whatever the threads do
+    energies = np.empty((plan.chains, len(plan.temperatures)))
+    counts = None if plan.burn_in is None else np.zeros(model.data.shape, np.uint32)
+    demand = Demand(count, model.highest_local_cost / float(plan.temperatures.min()))
+    costs, seconds = (model.data, model.smoothness, edges), 0.0
 
-    with backend.streams(demand, seed, bands) as streams, ThreadPoolExecutor(threads) as pool:
+    with backend.streams(demand, seed, len(bands)) as streams, ThreadPoolExecutor(threads) as pool:
 
         def update(share: int, colour: int, beta: float) -> None:
-            for number in range(share, bands, threads):
-                first, end = number * band, min((number + 1) * band, rows)
-                _update_band(
-                    streams[number], model.data, smoothness, padded, first, end, colour, beta
-                )
+            for band in range(share, len(bands), threads):
+                changes[band] += _update_band(streams[band], *costs, *bands[band], colour, beta)
 
-        _update_band(streams[0], model.data, smoothness, padded, 0, 0, 0, 1.0)  # compiles it
-        started = time.perf_counter()
-        for sweep, temperature in enumerate(temperatures, 1):
+        _update_band(streams[0], *costs, padded[0], 0, 0, 0, 1.0)  # compiles it
+        if counts is not None:
+            _count_labels(padded[:0], counts)
+        for sweep, temperature in enumerate(plan.temperatures):
+            started = time.perf_counter()
             for colour in (0, 1):
-                shares = [
-                    pool.submit(update, share, colour, 1 / temperature)
-                    for share in range(min(threads, bands))
+                others = [
+                    pool.submit(update, n, colour, 1 / temperature) for n in range(1, threads)
                 ]
-                for share in shares:
-                    share.result()
-            progress(sweep, len(temperatures))
-        seconds = time.perf_counter() - started
-    return padded[1:-1, 1:-1].copy(), seconds
+                update(0, colour, 1 / temperature)
+                for other in others:
+                    other.result()
+            energies[:, sweep] = changes.reshape(plan.chains, -1).sum(axis=1)
+            if counts is not None and sweep >= (plan.burn_in or 0):
+                _count_labels(padded, counts)
+            seconds += time.perf_counter() - started
+            watch(sweep, labels)
+    marginals = None if counts is None else np.divide(counts, counts[0, 0].sum(), dtype=np.float32)
+    return Run(labels.copy(), energies + model.energy(start), marginals, seconds)
 
 
 @kernel
@@ -88,29 +94,93 @@ def _update_band(
     stream: Stream,
     data: Costs,
     smoothness: Costs,
+    edges: Costs,
     padded: Labels,
     first: int,
     end: int,
     colour: int,
     beta: float,
-) -> None:
+) -> float:
+    """Redraw the pixels of one colour in some rows, and return the change in energy."""
     columns, count = data.shape[1:]
     log_weights = np.empty((columns // 2 + 1, count), np.float32)
     drawn = np.empty(len(log_weights), np.int64)
-    scale = np.float32(-beta)
+    change = 0.0
     for row in range(first, end):
         start = (row + colour) & 1
         pixels = (columns - start + 1) // 2
-        for pixel in range(pixels):
-            column = start + 2 * pixel
-            up, down = np.uint32(padded[row, column + 1]), np.uint32(padded[row + 2, column + 1])
-            left, right = np.uint32(padded[row + 1, column]), np.uint32(padded[row + 1, column + 2])
-            for label in range(count):
-                around = smoothness[up, label] + smoothness[down, label]
-                around += smoothness[left, label] + smoothness[right, label]
-                log_weights[pixel, label] = scale * (data[row, np.uint32(column), label] + around)
+        _weigh_row(data, smoothness, edges, padded, row, start, np.float32(-beta), log_weights)
         draw_batch(stream, log_weights, pixels, drawn)
         for pixel in range(pixels):
             # Without DyNorm every weight can round to zero; the paper then takes any label.
-            label = drawn[pixel] if drawn[pixel] >= 0 else uniform_int(stream, count)
-            padded[row + 1, start + 2 * pixel + 1] = label
+            if drawn[pixel] < 0:
+                drawn[pixel] = uniform_int(stream, count)
+        change += _move_row(data, smoothness, edges, padded, row, start, drawn)
+    return change
+
+
+@hot
+def _weigh_row(
+    data: Costs,
+    smoothness: Costs,
+    edges: Costs,
+    padded: Labels,
+    row: int,
+    start: int,
+    scale: np.float32,
+    log_weights: Costs,
+) -> None:
+    for pixel, column in enumerate(range(start, data.shape[1], 2)):
+        (a, b, c, d), (wa, wb, wc, wd) = _neighbours(edges, padded, row, column)
+        own, out = data[row, np.uint32(column)], log_weights[np.uint32(pixel)]
+        for label in range(len(own)):
+            around = wa * smoothness[a, label] + wb * smoothness[b, label]
+            around += wc * smoothness[c, label] + wd * smoothness[d, label]
+            out[label] = scale * (own[label] + around)
+
+
+@hot
+def _move_row(
+    data: Costs,
+    smoothness: Costs,
+    edges: Costs,
+    padded: Labels,
+    row: int,
+    start: int,
+    drawn: NDArray[np.int64],
+) -> float:
+    change = 0.0
+    for pixel, column in enumerate(range(start, data.shape[1], 2)):
+        old, new = padded[row + 1, column + 1], drawn[pixel]
+        if new != old and data[row, column, new] < np.inf:
+            padded[row + 1, column + 1] = new
+            change += np.float64(data[row, column, new]) - data[row, column, old]
+            labels, weights = _neighbours(edges, padded, row, column)
+            for side in range(4):
+                costs = smoothness[labels[side]]
+                change += weights[side] * (np.float64(costs[new]) - costs[old])
+    return change
+
+
+@inlined
+def _neighbours(
+    edges: Costs, padded: Labels, row: int, column: int
+) -> tuple[tuple[np.uint32, ...], tuple[np.float32, ...]]:
+    """The labels above, below, left and right, and the weights of the edges to them."""
+    y, x, one = np.uint64(row + 1), np.uint64(column + 1), np.uint64(1)
+    up, down = np.uint32(padded[y - one, x]), np.uint32(padded[y + one, x])
+    left, right = np.uint32(padded[y, x - one]), np.uint32(padded[y, x + one])
+    return (up, down, left, right), (
+        edges[DOWN, y - one, x],
+        edges[DOWN, y, x],
+        edges[ACROSS, y, x - one],
+        edges[ACROSS, y, x],
+    )
+
+
+@hot
+def _count_labels(padded: Labels, counts: Counts) -> None:
+    for chain in range(len(padded)):
+        for row in range(counts.shape[0]):
+            for column in range(counts.shape[1]):
+                counts[row, column, padded[chain, row + 1, column + 1]] += 1

@@ -1,0 +1,195 @@
+"""What the grid workloads share: their options, and the way from a model to a result."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coopmc.errors import InputError
+from coopmc.formats.pictures import check_map_name, read_label_map
+from coopmc.golden.cores.options import flag, option, options_of
+from coopmc.golden.formats import Floats
+from coopmc.golden.workloads.diagnostics import diagnose
+from coopmc.golden.workloads.grid.model import (
+    SMOOTHNESS_POWERS,
+    Costs,
+    GridModel,
+    Labels,
+    smoothness_table,
+)
+from coopmc.golden.workloads.grid.summaries import NormalisedError, uncertainty
+from coopmc.progress import progress_bar
+from coopmc.workloads.grid_result import GridResult
+from coopmc.workloads.workload import Setting, Workload
+
+MOST_COSTS = 1 << 30
+MOST_LABELS = 1024
+_SWEEPS = (1, 10**6)
+_TEMPERATURES = (1e-9, 1e9)
+_SAMPLING_CHAINS = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class GridWorkload(Workload):
+    mode: str | None = option(
+        None,
+        "seek the lowest energy, or sample the posterior and its uncertainty "
+        "(default: anneal, or sample with --chains or --burn-in)",
+        choices=("anneal", "sample"),
+    )
+    sweeps: int = option(200, "times that each chain updates every pixel", _SWEEPS)
+    chains: int | None = option(
+        None, f"independent chains (default: 1 to anneal, {_SAMPLING_CHAINS} to sample)", (1, 64)
+    )
+    burn_in: int | None = option(
+        None, "sweeps that sampling discards (default: half)", (0, _SWEEPS[1])
+    )
+    smoothness: str = option(
+        "potts", "how the cost of neighbours grows with their distance", choices=SMOOTHNESS_POWERS
+    )
+    weight: float = option(1.0, "smoothness cost of neighbours at distance 1", (0.0, 1e9))
+    smoothness_cap: float = option(2.0, "distance at which that cost stops growing", (0.001, 1e6))
+    start_temperature: float | None = option(
+        None, "of the first sweep, in units of cost (default: from the costs)", _TEMPERATURES
+    )
+    end_temperature: float | None = option(
+        None, "of annealing's last sweep (default: from the costs)", _TEMPERATURES
+    )
+    temperature: float = option(1.0, "of the posterior that is sampled", _TEMPERATURES)
+    reference: Any = option(None, "a saved result to measure normalised MSE from", metavar="FILE")
+    reference_sweeps: int | None = option(
+        None, "measure normalised MSE from a float run of this many sweeps", _SWEEPS
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("end_temperature",) if self.samples else ("temperature", "burn_in"):
+            if getattr(self, name) != options_of(self)[name][1]:
+                other = "anneal" if self.samples else "sample"
+                raise InputError(f"{flag(name)} has no effect without --mode {other}")
+        if self._discarded >= self.sweeps:
+            raise InputError(f"--burn-in must be less than --sweeps, which is {self.sweeps}")
+        if self.reference is not None and self.reference_sweeps:
+            raise InputError("give --reference or --reference-sweeps, not both")
+
+    @property
+    def samples(self) -> bool:
+        implied = (self.chains or 1) > 1 or self.burn_in is not None
+        return self.mode == "sample" if self.mode else implied
+
+    @property
+    def _discarded(self) -> int:
+        return self.sweeps // 2 if self.burn_in is None else self.burn_in
+
+    def check_output(self, output: Path) -> None:
+        check_map_name(output)
+
+    def pair_costs(self, labels: int, step: float = 1) -> Costs:
+        return smoothness_table(self.smoothness, labels, self.weight, self.smoothness_cap, step)
+
+    def estimate(self, marginals: NDArray[np.float32]) -> Labels:
+        """The answer after sampling: each pixel's likeliest label."""
+        return marginals.argmax(axis=-1).astype(np.int32)
+
+    def infer(self, model: GridModel, setting: Setting, start: Labels | None = None) -> GridResult:
+        """A `start` of rows × columns × planes is for a model of the planes one above another."""
+        from coopmc.golden.workloads.grid.chain import Plan, run_chains
+
+        start = model.cheapest_labels() if start is None else start
+        name, count = type(self).__name__.lower(), len(model.smoothness)
+        error_of = self._error_measure(model, setting, start)
+        chains = self.chains or (_SAMPLING_CHAINS if self.samples else 1)
+        plan = Plan(self._temperatures(model), chains, self._discarded if self.samples else None)
+        errors = np.empty((chains, self.sweeps))
+
+        with progress_bar(name, "sweep") as progress:
+
+            def watch(sweep: int, labels: Labels) -> None:
+                progress(sweep + 1, self.sweeps)
+                if error_of:
+                    errors[:, sweep] = error_of(labels)
+
+            run = run_chains(
+                model, stacked(start), plan, setting.backend, setting.seed, setting.threads, watch
+            )
+
+        def unstacked(grid: NDArray[Any]) -> NDArray[Any]:
+            return grid if start.ndim == 2 else np.stack(np.split(grid, start.shape[2]), axis=2)
+
+        if run.marginals is None:
+            labels, marginals = run.labels[run.energies[:, -1].argmin()], None
+        else:
+            labels, marginals = self.estimate(run.marginals), unstacked(run.marginals)
+        return GridResult(
+            **setting.provenance(),
+            updates=run.labels.size * self.sweeps,
+            seconds=run.seconds,
+            workload=name,
+            labels=unstacked(labels),
+            label_count=count,
+            energy=model.energy(labels),
+            energies=run.energies,
+            errors=errors if error_of else None,
+            marginals=marginals,
+            uncertainty=None if marginals is None else uncertainty(marginals),
+            diagnosis=diagnose(run.energies[:, self._discarded :]) if self.samples else None,
+            scores={"normalised_mse": float(error_of(labels))} if error_of else {},
+        )
+
+    def _temperatures(self, model: GridModel) -> Floats:
+        """Geometric cooling: throughout to anneal, and for half the burn-in to sample."""
+        hot = self.start_temperature or 0.8 * model.cost_scale
+        if not self.samples:
+            cold = self.end_temperature or 0.1 * model.cost_scale
+            return np.geomspace(cold, max(hot, cold), self.sweeps)[::-1]
+        cooling = np.geomspace(max(hot, self.temperature), self.temperature, self._discarded // 2)
+        return np.append(cooling, np.full(self.sweeps - len(cooling), self.temperature))
+
+    def _error_measure(
+        self, model: GridModel, setting: Setting, start: Labels
+    ) -> NormalisedError | None:
+        from coopmc.golden.backends import Backend
+
+        count = len(model.smoothness)
+        if self.reference_sweeps:
+            longer = replace(
+                self,
+                mode="sample" if self.samples else "anneal",
+                sweeps=self.reference_sweeps,
+                burn_in=None,
+                reference_sweeps=None,
+            )
+            # Another seed, or a float run would share its luck with its own reference.
+            apart = Setting(Backend(), setting.seed + 1, setting.threads)
+            golden = longer.infer(model, apart, start).labels
+        elif self.reference is not None:
+            golden = read_label_map(self.reference, "the reference", count, start.shape)
+        else:
+            return None
+        return NormalisedError(stacked(golden), count)
+
+
+def tuned(name: str, default: Any) -> Any:
+    """One of the shared options, with a workload's own default."""
+    shared = options_of(GridWorkload)[name][0]
+    described = shared._replace(help=shared.help.partition(" (default")[0])
+    return field(default=default, metadata={"option": described})
+
+
+def stacked(planes: NDArray[Any]) -> NDArray[Any]:
+    """Rows × columns × planes as one grid, with the planes one above another."""
+    return np.concatenate(np.moveaxis(np.atleast_3d(planes), 2, 0))
+
+
+def check_size(pixels: int, labels: int) -> None:
+    if pixels * labels > MOST_COSTS:
+        raise InputError(
+            f"{pixels:,} pixels × {labels} labels is over the limit of {MOST_COSTS:,} costs; "
+            "use a smaller input or fewer labels"
+        )
+
+
+def scored(result: GridResult, scores: dict[str, Any]) -> GridResult:
+    return replace(result, scores=result.scores | scores)
