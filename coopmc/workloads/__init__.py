@@ -13,6 +13,10 @@ WORKLOADS = {
     "stereo": "Stereo",
     "lda": "Lda",
     "bn": "BayesianNetwork",
+    "restore": "Restore",
+    "segment": "Segment",
+    "separate": "Separate",
+    "mrf": "Mrf",
 }
 
 
