@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from coopmc.errors import InputError
 from coopmc.formats.arrays import encode_array, is_array, name_of, read_array
@@ -92,7 +92,7 @@ def _decode(path: str) -> NDArray[Any]:
                 if stored.format == "PPM" and stored.mode == "I"
                 else samples
             )
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(f"{path}: not a picture in a known format, such as PNG") from None
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or error
@@ -116,7 +116,7 @@ def read_label_map(source: Any, role: str, count: int, shape: tuple[int, ...]) -
     name = name_of(source, role)
     if is_array(source):
         stored = labels = read_array(source, role)
-        exact = np.isin(stored, np.arange(count)).all()
+        exact = bool(np.isin(stored, np.arange(count)).all())
     else:
         picture = read_picture(source, role)
         stored = picture.rgb() if len(shape) == 3 else picture.eight_bits()[..., 0]

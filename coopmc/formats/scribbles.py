@@ -38,7 +38,7 @@ def read_scribbles(sheet: Picture, picture: Picture, foreground: str | None) -> 
 
 
 def _packed(picture: Picture) -> NDArray[np.int32]:
-    return picture.rgb() @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    return np.dot(picture.rgb(), np.array([1 << 16, 1 << 8, 1], np.int32))
 
 
 def _blank(

@@ -46,6 +46,9 @@ class GridWorkload(Workload):
     burn_in: int | None = option(
         None, "sweeps that sampling discards (default: half)", (0, _SWEEPS[1])
     )
+    start: str = option(
+        "guess", "first labels: a quick guess, or the paper's", choices=("guess", "random")
+    )
     smoothness: str = option(
         "potts", "how the cost of neighbours grows with their distance", choices=SMOOTHNESS_POWERS
     )
@@ -93,15 +96,20 @@ class GridWorkload(Workload):
         """The answer after sampling: each pixel's likeliest label."""
         return marginals.argmax(axis=-1).astype(np.int32)
 
-    def infer(self, model: GridModel, setting: Setting, start: Labels | None = None) -> GridResult:
-        """A `start` of rows × columns × planes is for a model of the planes one above another."""
+    def infer(self, model: GridModel, setting: Setting, guess: Labels | None = None) -> GridResult:
+        """A `guess` of rows × columns × planes is for a model of the planes one above another."""
         from coopmc.golden.workloads.grid.chain import Plan, run_chains
 
-        start = model.cheapest_labels() if start is None else start
         name, count = type(self).__name__.lower(), len(model.smoothness)
-        error_of = self._error_measure(model, setting, start)
+        error_of = self._error_measure(model, setting, guess)
         chains = self.chains or (_SAMPLING_CHAINS if self.samples else 1)
-        plan = Plan(self._temperatures(model), chains, self._discarded if self.samples else None)
+        if self.start == "random":
+            rng = np.random.default_rng(setting.seed)
+            starts = [model.random_labels(rng) for _ in range(chains)]
+        else:
+            starts = [model.cheapest_labels() if guess is None else stacked(guess)] * chains
+        temperatures = self._temperatures(model, guess is not None and self.start == "guess")
+        plan = Plan(temperatures, self._discarded if self.samples else None)
         errors = np.empty((chains, self.sweeps))
 
         with progress_bar(name, "sweep") as progress:
@@ -112,11 +120,13 @@ class GridWorkload(Workload):
                     errors[:, sweep] = error_of(labels)
 
             run = run_chains(
-                model, stacked(start), plan, setting.backend, setting.seed, setting.threads, watch
+                model, starts, plan, setting.backend, setting.seed, setting.threads, watch
             )
 
         def unstacked(grid: NDArray[Any]) -> NDArray[Any]:
-            return grid if start.ndim == 2 else np.stack(np.split(grid, start.shape[2]), axis=2)
+            if guess is None or guess.ndim == 2:
+                return grid
+            return np.stack(np.split(grid, guess.shape[2]), axis=2)
 
         if run.marginals is None:
             labels, marginals = run.labels[run.energies[:, -1].argmin()], None
@@ -138,9 +148,10 @@ class GridWorkload(Workload):
             scores={"normalised_mse": float(error_of(labels))} if error_of else {},
         )
 
-    def _temperatures(self, model: GridModel) -> Floats:
+    def _temperatures(self, model: GridModel, guessed: bool) -> Floats:
         """Geometric cooling: throughout to anneal, and for half the burn-in to sample."""
-        hot = self.start_temperature or 0.8 * model.cost_scale
+        # A Potts model of 16 labels melts at 0.62 of its weight, and a good guess should not.
+        hot = self.start_temperature or (0.6 if guessed else 0.8) * model.cost_scale
         if not self.samples:
             cold = self.end_temperature or 0.1 * model.cost_scale
             return np.geomspace(cold, max(hot, cold), self.sweeps)[::-1]
@@ -148,7 +159,7 @@ class GridWorkload(Workload):
         return np.append(cooling, np.full(self.sweeps - len(cooling), self.temperature))
 
     def _error_measure(
-        self, model: GridModel, setting: Setting, start: Labels
+        self, model: GridModel, setting: Setting, guess: Labels | None
     ) -> NormalisedError | None:
         from coopmc.golden.backends import Backend
 
@@ -159,13 +170,15 @@ class GridWorkload(Workload):
                 mode="sample" if self.samples else "anneal",
                 sweeps=self.reference_sweeps,
                 burn_in=None,
+                start="guess",
                 reference_sweeps=None,
             )
             # Another seed, or a float run would share its luck with its own reference.
             apart = Setting(Backend(), setting.seed + 1, setting.threads)
-            golden = longer.infer(model, apart, start).labels
+            golden = longer.infer(model, apart, guess).labels
         elif self.reference is not None:
-            golden = read_label_map(self.reference, "the reference", count, start.shape)
+            shape = model.data.shape[:2] if guess is None else guess.shape
+            golden = read_label_map(self.reference, "the reference", count, shape)
         else:
             return None
         return NormalisedError(stacked(golden), count)

@@ -21,7 +21,7 @@ _UNSURE = 128  # GrabCut's truths have a band of this grey along the outline
 
 @dataclass(frozen=True, kw_only=True)
 class Segment(GridWorkload):
-    """Foreground (label 1, white) against background, from SCRIBBLES in two colours or from none."""
+    """Foreground (label 1, white) against background, from two-colour SCRIBBLES or none."""
 
     inputs = ("PICTURE", "[SCRIBBLES]")
 

@@ -12,7 +12,6 @@ from coopmc.formats.pictures import Picture, read_picture
 from coopmc.golden.cores.options import option
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.grid.model import GridModel
-from coopmc.golden.workloads.grid.stereo import disparity_scores, matching_costs
 from coopmc.workloads.grid import MOST_LABELS, GridWorkload, check_size, scored, tuned
 from coopmc.workloads.grid_result import GridResult
 from coopmc.workloads.workload import Setting
@@ -32,13 +31,18 @@ class Stereo(GridWorkload):
     temperature: float = tuned("temperature", 10.0)
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> GridResult:
+        from coopmc.golden.workloads.grid import stereo
+
         left = read_picture(inputs[0], "the left picture")
         right = read_picture(inputs[1], "the right picture", like=left)
         truth = None if self.truth is None else self._true_disparities(left)
         check_size(left.visible.size, self.labels)
-        costs = matching_costs(left.rgb(), right.rgb(), self.labels, self.data_cap)
-        result = self.infer(GridModel(costs, self.pair_costs(self.labels)), setting)
-        return result if truth is None else scored(result, disparity_scores(result.labels, truth))
+        costs = stereo.matching_costs(left.rgb(), right.rgb(), self.labels, self.data_cap)
+        model = GridModel(costs, self.pair_costs(self.labels))
+        result = self.infer(model, setting, stereo.match_windows(costs))
+        if truth is None:
+            return result
+        return scored(result, stereo.disparity_scores(result.labels, truth))
 
     def _true_disparities(self, left: Picture) -> Floats:
         """Not a number where they are unknown."""

@@ -6,7 +6,7 @@ share the bands.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
@@ -27,7 +27,6 @@ _PIXELS_PER_BAND = 16384
 @dataclass(frozen=True)
 class Plan:
     temperatures: Floats  # one for each sweep
-    chains: int = 1
     burn_in: int | None = None  # the labels of every later sweep are counted; None counts nothing
 
 
@@ -41,23 +40,23 @@ class Run:
 
 def run_chains(
     model: GridModel,
-    start: Labels,
+    starts: Sequence[Labels],
     plan: Plan,
     backend: Backend,
     seed: int,
     threads: int = 1,
     watch: Callable[[int, Labels], None] = lambda sweep, labels: None,
 ) -> Run:
-    """`watch` sees every chain's labels after each sweep; its time is not counted."""
+    """A chain from each start. `watch` sees them all after each sweep, and is not timed."""
     rows, columns, count = model.data.shape
-    padded = np.tile(np.pad(start.astype(np.int32), 1), (plan.chains, 1, 1))
+    padded = np.array([np.pad(start, 1) for start in starts], np.int32)
     labels, edges = padded[:, 1:-1, 1:-1], model.padded_edges()
     band_count = min(rows, ceil_div(rows * columns, _PIXELS_PER_BAND))
     cuts = [rows * band // band_count for band in range(band_count + 1)]
-    bands = [(padded[chain], *band) for chain in range(plan.chains) for band in pairwise(cuts)]
+    bands = [(chain, *band) for chain in padded for band in pairwise(cuts)]
     threads = min(threads, len(bands))
     changes = np.zeros(len(bands))  # in energy; summed in one order, whatever the threads do
-    energies = np.empty((plan.chains, len(plan.temperatures)))
+    energies = np.empty((len(starts), len(plan.temperatures)))
     counts = None if plan.burn_in is None else np.zeros(model.data.shape, np.uint32)
     demand = Demand(count, model.highest_local_cost / float(plan.temperatures.min()))
     costs, seconds = (model.data, model.smoothness, edges), 0.0
@@ -80,13 +79,14 @@ def run_chains(
                 update(0, colour, 1 / temperature)
                 for other in others:
                     other.result()
-            energies[:, sweep] = changes.reshape(plan.chains, -1).sum(axis=1)
+            energies[:, sweep] = changes.reshape(len(starts), -1).sum(axis=1)
             if counts is not None and sweep >= (plan.burn_in or 0):
                 _count_labels(padded, counts)
             seconds += time.perf_counter() - started
             watch(sweep, labels)
     marginals = None if counts is None else np.divide(counts, counts[0, 0].sum(), dtype=np.float32)
-    return Run(labels.copy(), energies + model.energy(start), marginals, seconds)
+    energies += [[model.energy(start)] for start in starts]
+    return Run(labels.copy(), energies, marginals, seconds)
 
 
 @kernel

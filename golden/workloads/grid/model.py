@@ -67,3 +67,8 @@ class GridModel:
 
     def cheapest_labels(self) -> Labels:
         return self.data.argmin(axis=2).astype(np.int32)
+
+    def random_labels(self, rng: np.random.Generator) -> Labels:
+        """Uniform among those that each pixel allows."""
+        scores = (rng.random(row.shape, np.float32) + (row < np.inf) for row in self.data)
+        return np.array([row.argmax(axis=1) for row in scores], np.int32)

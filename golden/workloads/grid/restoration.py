@@ -56,5 +56,5 @@ def fill_holes(grey: Grey, observed: Mask) -> Floats:
 
 def psnr(picture: NDArray[np.number], truth: NDArray[np.number]) -> float:
     """In dB. An exact match counts as the error of rounding to 8 bits, so that it is finite."""
-    error = np.mean((picture.astype(np.float64) - truth) ** 2)
+    error = float(np.mean((picture.astype(np.float64) - truth) ** 2))
     return float(10 * np.log10(WHITE**2 / max(error, 1 / 12)))

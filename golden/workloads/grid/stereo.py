@@ -2,9 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.grid.model import Costs, Labels
+
+_WINDOWS = (5, 15, 45)
 
 
 def matching_costs(
@@ -21,6 +24,17 @@ def matching_costs(
         np.minimum(difference.sum(axis=0, dtype=np.int16), np.float32(cap), out=costs[row])
         costs[row][outside] = cap
     return costs
+
+
+def match_windows(costs: Costs) -> Labels:
+    """Where the chain starts: block matching, which carries texture into plain regions."""
+    best, lowest = np.zeros(costs.shape[:2], np.int32), np.full(costs.shape[:2], np.inf, np.float32)
+    for disparity in range(costs.shape[2]):
+        plane = np.ascontiguousarray(costs[..., disparity])
+        around = sum(ndimage.uniform_filter(plane, size) for size in _WINDOWS)
+        best[around < lowest] = disparity
+        np.minimum(lowest, around, out=lowest)
+    return best
 
 
 def disparity_scores(labels: Labels, truth: Floats) -> dict[str, float]:
