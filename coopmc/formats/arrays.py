@@ -31,7 +31,7 @@ def read_array(source: Any, role: str) -> NDArray[Any]:
         # Mapping checks the header against the file's size, and loads nothing until it is used.
         array = np.lib.format.open_memmap(name, "r") if is_path(source) else np.asarray(source)
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or f"not a whole NumPy array ({error})"
+        cause = getattr(error, "strerror", None) or f"truncated, or not a NumPy array ({error})"
         raise InputError(f"{name}: {cause}") from None
     if array.dtype.kind not in "biuf" or array.size == 0:
         raise InputError(f"{name}: must hold numbers, not {array.dtype} of shape {array.shape}")

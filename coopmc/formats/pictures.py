@@ -1,6 +1,7 @@
 """Pictures, masks and label maps, from files or arrays."""
 
 import io
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,11 +29,12 @@ class Picture:
 
     def eight_bits(self) -> NDArray[np.uint8]:
         """Its channels from 0 to 255."""
-        samples, low, high = self.samples, self.samples.min(), self.samples.max()
+        samples = self.samples
+        if samples.dtype.kind == "u" and samples.itemsize <= 2:
+            return (samples >> 8 * (samples.itemsize - 1)).astype(np.uint8)
+        low, high = samples.min(), samples.max()
         if samples.dtype.kind in "bf" and low >= 0 and high <= 1:
             return np.rint(samples * WHITE).astype(np.uint8)
-        if samples.dtype.kind == "u" and samples.itemsize == 2:
-            return (samples >> 8).astype(np.uint8)
         if low >= 0 and high <= WHITE:
             return np.rint(samples).astype(np.uint8)
         raise InputError(
@@ -82,7 +84,10 @@ def read_picture(source: Any, role: str, like: Picture | None = None) -> Picture
 
 def _decode(path: str) -> NDArray[Any]:
     try:
-        with Image.open(path) as stored:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(path) as stored,
+        ):
             if stored.width * stored.height > MOST_PIXELS:
                 raise ValueError(f"it has over {MOST_PIXELS:,} pixels")
             samples = _samples_of(ImageOps.exif_transpose(stored))

@@ -154,6 +154,10 @@ class GridWorkload(Workload):
         hot = self.start_temperature or (0.6 if guessed else 0.8) * model.cost_scale
         if not self.samples:
             cold = self.end_temperature or 0.1 * model.cost_scale
+            if self.start_temperature and hot < cold:
+                raise InputError(
+                    f"--end-temperature, {cold:g}, is above --start-temperature, {hot:g}"
+                )
             return np.geomspace(cold, max(hot, cold), self.sweeps)[::-1]
         cooling = np.geomspace(max(hot, self.temperature), self.temperature, self._discarded // 2)
         return np.append(cooling, np.full(self.sweeps - len(cooling), self.temperature))
