@@ -53,7 +53,8 @@ class Picture:
 
     def mask(self) -> NDArray[np.bool_]:
         """False where it is black or transparent."""
-        return self.samples.any(axis=2) & self.visible
+        lossy = Path(self.name).suffix.lower() in (".jpg", ".jpeg", ".webp")  # black is not quite 0
+        return (self.samples.max(axis=2) > self.samples.max() / 2 * lossy) & self.visible
 
 
 def read_picture(source: Any, role: str, like: Picture | None = None) -> Picture:

@@ -30,7 +30,7 @@ class Segment(GridWorkload):
     )
     truth: Any = option(None, "the true foreground, in white, to score against", metavar="FILE")
     weight: float = tuned("weight", 8.0)
-    start_temperature: float = tuned("start_temperature", 6.0)
+    start_temperature: float = tuned("start_temperature", 4.0)
     end_temperature: float = tuned("end_temperature", 0.5)
     temperature: float = tuned("temperature", 4.0)
 
@@ -51,7 +51,7 @@ class Segment(GridWorkload):
         colours = picture.rgb()
         costs = segmentation.region_costs(colours, marks)
         model = GridModel(costs, self.pair_costs(2), segmentation.contrast_edges(colours))
-        result = self.infer(model, setting)
+        result = self.infer(model, setting, segmentation.broad_regions(costs))
         scores["foreground_share"] = float(result.labels.mean())
         if truth is not None:
             scores |= segmentation.overlap_scores(result.labels == 1, *truth)

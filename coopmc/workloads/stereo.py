@@ -53,7 +53,7 @@ class Stereo(GridWorkload):
                 f"{truth.name}: a picture does not say how many grey levels make one disparity; "
                 "give --truth-scale (16 for Tsukuba, 8 for Venus, 256 for KITTI)"
             )
-        known = truth.mask() & np.isfinite(values)
+        known = truth.visible & np.isfinite(values) & (values != 0)
         if not known.any():
             raise InputError(f"{truth.name}: no disparity in it is known")
         return np.where(known, values / (self.truth_scale or 1), np.nan)

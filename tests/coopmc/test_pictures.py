@@ -72,6 +72,12 @@ def test_a_mask_is_missing_where_it_is_black_or_transparent(tmp_path, stored):
     assert read_picture(tmp_path / "mask.png", "it").mask().tolist() == [[False, True, True]]
 
 
+def test_a_mask_survives_jpeg(tmp_path):
+    observed = np.hypot(*np.indices((40, 40))) > 25
+    Image.fromarray(observed * np.uint8(255)).save(tmp_path / "mask.JPG")
+    assert np.array_equal(read_picture(tmp_path / "mask.JPG", "it").mask(), observed)
+
+
 @pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.pgm", "a.bmp", "a.npy"])
 def test_a_truncated_file_is_named(tmp_path, name):
     noise = np.random.default_rng(0).integers(0, 256, (64, 64), np.uint8)

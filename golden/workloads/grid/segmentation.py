@@ -14,7 +14,7 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
 from coopmc.golden.formats import Floats, ceil_div
-from coopmc.golden.workloads.grid.model import ACROSS, DOWN, Costs
+from coopmc.golden.workloads.grid.model import ACROSS, DOWN, Costs, Labels
 
 Picture = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
@@ -22,12 +22,13 @@ Mask = NDArray[np.bool_]
 BACKGROUND, FOREGROUND = 0, 1
 
 _LEVELS = 32  # of each primary, in a colour histogram
-_COLOUR_CAP = 4.0
+_COLOUR_CAP = 2.0
 _SKETCH_PIXELS = 60_000  # regions are found at this size, so that resolution does not matter
-_REFITS = 3
+_REFITS = 2
 _LEAST_SALIENCE = 1.0  # nats
-_PLAIN_STEP = 0.003  # the length of a step between like colours
+_PLAIN_STEP = 0.001  # the length of a step between like colours
 _DISTANCE_WEIGHT = 10.0
+_SPECK = 4  # pixels
 
 
 def contrast_edges(picture: Picture) -> Costs:
@@ -66,6 +67,13 @@ def region_costs(picture: Picture, scribbles: tuple[Mask, Mask] | None) -> Costs
         costs[scribbles[FOREGROUND]] = np.inf, 0
         costs[scribbles[BACKGROUND]] = 0, np.inf
     return costs
+
+
+def broad_regions(costs: Costs) -> Labels:
+    """Where the chain starts: without specks, which it would keep if their outlines are sharp."""
+    lead = costs[..., BACKGROUND] - costs[..., FOREGROUND]
+    blurred = ndimage.gaussian_filter(lead.clip(-_COLOUR_CAP, _COLOUR_CAP), _SPECK)
+    return (np.where(np.isinf(lead), lead, blurred) > 0).astype(np.int32)
 
 
 def _shrunk(mask: Mask, stride: int) -> Mask:
