@@ -14,6 +14,15 @@ from coopmc.plots import Curves
 from coopmc.workloads.workload import Result
 
 _AGREEMENT = 1.05  # the highest R-hat of chains that agree
+_TITLES = {
+    "r_hat": "R-hat",
+    "normalised_mse": "normalised MSE",
+    "rms_error": "RMS error",
+    "psnr_db": "PSNR, dB",
+    "input_psnr_db": "PSNR of the input, dB",
+    "sir_db": "signal to interference, dB",
+    "sir_gain_db": "gain over the better channel, dB",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +55,7 @@ class GridResult(Result):
 
     def lines(self) -> list[str]:
         lines = [
-            f"{key.replace('_', ' ').replace('r hat', 'R-hat')}: {_shown(value)}"
+            f"{_TITLES.get(key, key.replace('_', ' '))}: {_shown(value)}"
             for key, value in self.figures().items()
             if value is not None
         ]
