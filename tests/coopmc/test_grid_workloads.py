@@ -205,7 +205,7 @@ def test_bad_input_gets_one_message_and_writes_nothing(cli, folder, command, cau
     ("inputs", "options", "cause"),
     [
         ([COSTS[0]], {}, "rows × columns × labels"),
-        ([np.where(COSTS == COSTS[2, 3, 1], np.nan, COSTS)], {}, "row 2, column 3"),
+        ([np.where(COSTS[2, 3, 1] == COSTS, np.nan, COSTS)], {}, "row 2, column 3"),
         ([np.full((2, 2, 2), np.inf)], {}, "one label must be allowed"),
         ([np.broadcast_to(0.0, (4000, 4000, 100))], {}, "over the limit"),
         ([COSTS, np.eye(2)], {}, r"shape must be \(3, 3\)"),

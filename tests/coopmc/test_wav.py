@@ -16,7 +16,7 @@ def chunk(name, content):
 
 
 def wav(bits, floats=False, extensible=False, extra=b""):
-    """SAMPLES in a file that is built by hand, so that the reader's library is not its own check."""
+    """SAMPLES as a file packed here, so that the library that reads it is not its own check."""
     width, tag = bits // 8, 3 if floats else 1
     if floats:
         content = SAMPLES.astype(f"<f{width}").tobytes()
