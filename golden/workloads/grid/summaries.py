@@ -12,7 +12,7 @@ from coopmc.golden.workloads.grid.model import Labels
 def uncertainty(marginals: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each pixel's entropy: 0 if its label is certain, 1 if all are equally likely."""
     entropy = [-(row * np.log(row + (row == 0))).sum(axis=-1) for row in marginals]
-    return np.abs(entropy, dtype=np.float32) / math.log(marginals.shape[-1])
+    return np.divide(np.abs(entropy), math.log(marginals.shape[-1]), dtype=np.float32)
 
 
 class NormalisedError:
