@@ -15,7 +15,7 @@ from coopmc.api import Report, make_spec, synth
 
 YARDSTICK = {"input_bits": 10, "fraction_bits": 5, "unit": "log2", "reach": 0, "max_error": 0.024}
 PAPERS_BEST = 23.7  # G samples/s/mm²: its PipeTreeSampler with a 128×10 table, tuned, no handshake
-ERRORS = (0.05, 0.024, 0.01, 0.004, 0.001)
+ERRORS = (0.05, 0.024, 0.01, 0.005, 0.002)
 
 
 def per_area(report: Report) -> float:
