@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -60,11 +60,14 @@ class Core:
             return self.emit()
         path = self.manifest_path.with_suffix(".v")
         try:
-            return path.read_text(encoding="utf-8-sig", errors="replace")
+            verilog = path.read_text(encoding="utf-8-sig", errors="replace")
         except OSError as error:
             raise InputError(
                 f"{path}: cannot read the manifest's Verilog ({error.strerror})"
             ) from None
+        if not re.search(rf"\bmodule\s+{self.name}\b", verilog):
+            raise InputError(f"{path}: has no module named {self.name}")
+        return verilog
 
     def manifest(self) -> dict[str, Any]:
         spec = self.spec
@@ -106,7 +109,7 @@ def resolve_core(core: CoreLike, name: str | None = None, **options: Any) -> Cor
         spec = core
     else:
         stored = read_manifest(core)
-        return stored if name is None else Core(stored.spec, name)
+        return stored if name is None else replace(stored, name=name)
     default_name = f"{spec.kind.replace('-', '_')}_{vars(spec)['labels']}"
     return Core(spec, default_name if name is None else name)
 

@@ -86,10 +86,12 @@ def verify(
 
 
 def _command(core: Core, simulator: str, asked: VerifyOptions) -> str:
-    subject = (
-        [str(core.manifest_path)]
-        if core.manifest_path
-        else [core.spec.kind, *option_flags(core.spec)]
-    )
     run = ["--sim", simulator, "--seed", str(asked.seed), "--vectors", str(asked.vectors)]
-    return shlex.join(["coopmc", "verify", *subject, *run])
+    if core.manifest_path:
+        return shlex.join(["coopmc", "verify", str(core.manifest_path), *run])
+    subject = [core.spec.kind, *option_flags(core.spec), "--name", core.name]
+    if "--seed" not in subject:
+        return shlex.join(["coopmc", "verify", *subject, *run])
+    # To `verify`, --seed is the bench's; only a manifest can bring the core's own.
+    generate = shlex.join(["coopmc", "generate", *subject, "-o", "."])
+    return f"{generate} && {shlex.join(['coopmc', 'verify', f'{core.name}.json', *run])}"

@@ -60,9 +60,8 @@ def cuts_of_depth(steps: Sequence[Step], depth: int) -> Cuts:
     """Exactly `depth` registers, placed to make the slowest stage as quick as it can be."""
     fewest = sum(cuts_within(steps, math.inf))
     if not fewest <= depth <= len(steps):
-        raise InputError(
-            f"--pipeline-depth must be from {fewest} to {len(steps)} for this core, not {depth}"
-        )
+        allowed = f"from {fewest} to {len(steps)}" if fewest < len(steps) else fewest
+        raise InputError(f"--pipeline-depth must be {allowed} for this core, not {depth}")
     times = accumulate((step.delay for step in steps), initial=0.0)
     budgets = sorted(end - start for start, end in combinations(times, 2))
     schedules = (cuts_within(steps, budget) for budget in budgets)

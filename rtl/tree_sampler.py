@@ -92,23 +92,21 @@ class TraverseTree(Block):
             right = ~excess[-1]
             threshold = Mux(right, excess, threshold)[: len(left)] if levels else None
             if self.pipelined:
-                levels = [
-                    _half(right, lefts, 1 << (len(levels) - n - 1))
-                    for n, lefts in enumerate(levels)
-                ]
-                threshold, path, levels = pipe.step(name, (threshold, [right, *path], levels))
+                carried = (threshold, [right, *path], _halved(right, levels))
+                threshold, path, levels = pipe.step(name, carried)
             else:
                 threshold, right = pipe.step(name, (threshold, right))
-                levels = [
-                    _half(right, lefts, 1 << (len(levels) - n - 1))
-                    for n, lefts in enumerate(levels)
-                ]
-                path = [right, *path]
+                path, levels = [right, *path], _halved(right, levels)
         feed(m, self.o, pipe.valid, label=Cat(path))
         return m
 
 
-def _half(right: Value, sums: list[Value], size: int) -> list[Value]:
+def _halved(right: Value, levels: list[list[Value]]) -> list[list[Value]]:
     """The sums under the chosen child. An incomplete tree is never walked where it has no nodes."""
-    lower, upper = sums[:size], sums[size:]
-    return [Mux(right, b, a) for a, b in zip(lower, upper, strict=False)] + lower[len(upper) :]
+    halves = []
+    for level, sums in enumerate(levels):
+        size = 1 << (len(levels) - level - 1)
+        lower, upper = sums[:size], sums[size:]
+        chosen = [Mux(right, b, a) for a, b in zip(lower, upper, strict=False)]
+        halves.append(chosen + lower[len(upper) :])
+    return halves

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cocotb.clock import Clock
-from cocotb.triggers import FallingEdge, RisingEdge
+from cocotb.triggers import FallingEdge, RisingEdge, Timer
 
 from coopmc.golden.cores.spec import CoreSpec
 from coopmc.golden.ports import ports_of
@@ -19,9 +19,10 @@ class Bench:
         self.edge, self.between_edges = RisingEdge(dut.clk), FallingEdge(dut.clk)
         self.reset_port = dut[spec.reset_port]
         self.reset_level = spec.reset_polarity == "high"
+        self.resets = 0
 
     async def power_up(self) -> None:
-        """A single cycle of reset, from whatever state the registers are in."""
+        """The shortest reset, from whatever state the registers are in."""
         self.reset_port.value = not self.reset_level
         for port in ports_of(self.spec)[2:]:
             if port.direction == "input":
@@ -31,9 +32,11 @@ class Bench:
         await self.reset()
 
     async def reset(self) -> None:
+        """An asynchronous reset is over before the next clock edge."""
         await self.between_edges
         self.reset_port.value = self.reset_level
-        await self.between_edges
+        self.resets += 1
+        await (self.between_edges if self.spec.reset == "sync" else Timer(PERIOD_NS // 4, "ns"))
         self.reset_port.value = not self.reset_level
 
     def read(self, port: str) -> int:

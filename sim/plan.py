@@ -10,7 +10,7 @@ import numpy as np
 from coopmc.golden.cores.sampling import SEEDS, SamplingSpec
 from coopmc.golden.cores.spec import BlockSpec, CoreSpec
 from coopmc.golden.formats import Ints
-from coopmc.sim.vectors import Draw, PortVectors, block_vectors, stream_vectors
+from coopmc.sim.vectors import Draw, PortVectors, block_vectors, rare_noise_vectors, stream_vectors
 
 PLAN_VARIABLE = "COOPMC_BENCH_PLAN"
 
@@ -61,6 +61,7 @@ def make_plan(spec: CoreSpec, seed: int, vectors: int) -> Plan:
         (new, stream_vectors(spec, new, _stream_rows(spec, count // 4, rng), rng))
         for new in (*SEEDS, *rng.integers(*SEEDS, 2).tolist())
     ]
+    reseeds += rare_noise_vectors(spec, _affordable(vectors // 4, 1, 2 * spec.design.lanes), rng)
     return Plan(spec, seed, draws, reseeds, {})
 
 

@@ -44,13 +44,13 @@ class StreamBench(Bench):
     async def _watch(self) -> None:
         """No output is ever X, and an offered label stays as it is until it is taken."""
         outputs = ["m" + port for port in ("_axis_tvalid", "_axis_tdata", "_axis_tuser", *self._id)]
-        stalled, cycle = None, 0
+        stalled, cycle, resets = None, 0, self.resets
         while True:
             await self.edge
             cycle += 1
             offer, ready = [self.read(port) for port in outputs], self.read("s_axis_tready")
-            if self.reset_port.value == self.reset_level:
-                stalled = None
+            if self.resets > resets:
+                stalled, resets = None, self.resets
                 continue
             assert stalled in (None, offer), f"a stalled output changed from {stalled} to {offer}"
             taken = offer[0] and self.dut.m_axis_tready.value == 1
@@ -171,7 +171,10 @@ async def reset_in_mid_stream(dut: Any) -> None:
 
 @cocotb.test()
 async def reseed(dut: Any) -> None:
-    """Each new seed comes while the labels of the one before are still under way."""
+    """Each new seed comes while the labels of the one before are still under way.
+
+    Some seeds are chosen to start with noise that random tests would wait too long for.
+    """
     bench = StreamBench(dut, PLAN.spec)
     await bench.start(back_pressure=True)
     checker = cocotb.start_soon(bench.expect([draw for _, draws in PLAN.reseeds for draw in draws]))

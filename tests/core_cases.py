@@ -56,6 +56,7 @@ OPTIONS = [
     case("gibbs", labels=4, input_bits=2),
     case("gibbs", labels=5, table_size=128, table_bits=16, index="floor"),
     case("gibbs", labels=5, table_size=32, table_bits=8, dynorm=False, lanes=2),
+    case("gibbs", labels=5, table_size=3),
     case("gibbs", labels=5, exp="approx"),
     case("gibbs", labels=5, exp="approx", dynorm=False, lanes=2, sampler="sequential"),
     case("sequential-sampler", labels=5, lanes=2, input_bits=32),

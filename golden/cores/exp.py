@@ -49,7 +49,7 @@ class TableExpSpec(BlockSpec):
 
     labels: int = copies_option()
     input_bits: int = option(10, "width of one input", (1, 32))
-    fraction_bits: int = fraction_bits_option(5)
+    fraction_bits: int = option(5, "fraction bits of one input", (-3, 31))
     unit: str = unit_option()
     table_size: int = option(128, "entries in the exp table", TABLE_SIZES)
     table_bits: int = option(16, "width of one entry of the exp table", TABLE_BITS)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from coopmc.errors import InputError
 from coopmc.golden.cores.options import option
 from coopmc.golden.cores.spec import (
     Beats,
@@ -66,6 +67,11 @@ class DyNormSpec(BlockSpec):
 
     def _check(self) -> None:
         check_lanes(self.labels, self.lanes)
+        if self.output_bits > self.input_bits:
+            raise InputError(
+                f"--gap-bits must be from 1 to {self.input_bits}, the width of an input, "
+                f"not {self.gap_bits}"
+            )
 
     @property
     def lane_count(self) -> int:
@@ -77,7 +83,7 @@ class DyNormSpec(BlockSpec):
 
     @property
     def output_bits(self) -> int:
-        return min(self.gap_bits or self.input_bits, self.input_bits)
+        return self.gap_bits or self.input_bits
 
     @property
     def steps(self) -> list[Step]:

@@ -96,13 +96,18 @@ class SamplingSpec(CoreSpec):
 
     def probabilities(self, codes: ArrayLike) -> Floats:
         """The exact chance of each label, given ideal random bits, for a row or rows of codes."""
-        rows = self._rows(np.atleast_2d(codes))
+        rows = self._rows(codes)
         if ((rows - self.design.impossible) >> self.design.values.bits).any():
             raise self._bad_codes()
         return np.array([self.design.probabilities(row) for row in rows]).reshape(np.shape(codes))
 
     def _rows(self, codes: Any) -> Ints:
-        rows = np.asarray(codes)
+        try:
+            rows = np.atleast_2d(codes)
+        except ValueError:
+            raise InputError(
+                "rows of codes that are given together must be of one length"
+            ) from None
         if rows.ndim != 2 or not 1 <= rows.shape[1] <= self.labels:
             raise InputError(
                 f"distributions are rows of 1 to {self.labels} codes; got the shape {rows.shape}"

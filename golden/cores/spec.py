@@ -10,7 +10,7 @@ import numpy as np
 from coopmc.errors import InputError
 from coopmc.golden.cores.options import REQUIRED, option, validate
 from coopmc.golden.formats import NATS_PER_UNIT, Field, Ints
-from coopmc.golden.schedule import Cuts, Step, cuts_of_blocks, cuts_of_depth, cuts_within
+from coopmc.golden.schedule import Cuts, Step, cuts_of_depth, cuts_within
 from coopmc.golden.stored import Stored, resolved
 
 # The values on a block's ports: for each field, an array of beats by numbers in the field.
@@ -52,9 +52,6 @@ class CoreSpec(Stored, ABC):
         if self.pipeline_depth is None:
             return cuts_within(self.steps, self.stage_budget)
         return cuts_of_depth(self.steps, self.pipeline_depth)
-
-    def cuts_in(self, *blocks: str) -> Cuts:
-        return cuts_of_blocks(self.steps, self.cuts, *blocks)
 
     @property
     def latency(self) -> int:

@@ -92,7 +92,7 @@ class SoftmaxDesign(Design):
     @property
     @abstractmethod
     def drawable_gap(self) -> int:
-        """How many codes below the best a second label can be, and still be drawn."""
+        """How many codes below the best a label can be, and still be drawn whatever the others."""
 
     @property
     def reach(self) -> float:

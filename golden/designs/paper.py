@@ -78,10 +78,12 @@ class PaperDesign(SoftmaxDesign):
 
     @property
     def drawable_gap(self) -> int:
-        # The worst place is last, where a weight must span a whole step of the threshold.
+        # The worst place is last, after labels that all tie for best: a weight must then span a
+        # whole step of the threshold.
         weigher = self.weigher
         weights = weigher.weight_by_gap[0 if weigher.normalised else weigher.origin :]
-        lost = weights < np.ceil((weights[0] + weights) / 2.0**self.threshold_bits)
+        total = (self.labels - 1) * weights[0] + weights
+        lost = weights < np.ceil(total / 2.0**self.threshold_bits)
         gap = max(int(np.argmax(lost)) - 1, 0)
         return self.dither.widest_gap(gap) if self.dither else gap
 

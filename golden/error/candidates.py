@@ -191,7 +191,7 @@ def _paper(request: Request) -> Iterator[Candidate]:
     for (dither, step_exponent), table_bits, threshold_bits in product(
         _table_steps(request),
         near(request.table_bits, max(index_bits(labels) + fine - 6, for_reach), widest),
-        near(request.threshold_bits, max(index_bits(labels) + fine - 6, for_reach), 32),
+        near(request.threshold_bits, index_bits(labels) + max(fine - 6, for_reach - 1), 32),
     ):
         step = NATS_PER_UNIT[request.log.unit] * 2.0**step_exponent
         entries = request.table_size or math.ceil((table_bits + 1) * math.log(2) / step)

@@ -54,7 +54,7 @@ def _key(core: CoreModel, code: int, dither: int) -> Any:
 
 
 @inlined
-def _noise(thresholds: Ints, word: int) -> int:
+def noise_level(thresholds: Ints, word: int) -> int:
     level = 0
     while word < thresholds[np.uint64(level)]:
         level += 1
@@ -68,7 +68,7 @@ def _gumbel(core: CoreModel, codes: Ints, count: int) -> int:
     best, winner, first, beat, dither, beat_coins = 0, NO_LABEL, 0, 0, 0, 0
     while first < count:
         lanes = min(core.lanes, count - first)
-        _write_noises(core, lanes)
+        write_noises(core, lanes)
         step(state, core.banks)
         if beat == 0:
             dither, beat_coins = read(state, slices, 0), read(state, slices, 1) ^ slices[1, 2]
@@ -83,7 +83,7 @@ def _gumbel(core: CoreModel, codes: Ints, count: int) -> int:
 
 
 @inlined
-def _write_noises(core: CoreModel, lanes: int) -> None:
+def write_noises(core: CoreModel, lanes: int) -> None:
     """By lookup, and in full only for the rare beat in which that leaves a lane unsettled."""
     state, slices, places = core.state, core.slices, core.lookup_lanes
     groups = len(slices) - FIRST_PRIVATE - core.lanes
@@ -103,7 +103,7 @@ def _write_noises(core: CoreModel, lanes: int) -> None:
         if core.scratch[late] < 0:
             shared = read(state, slices, FIRST_PRIVATE + core.lanes + (late & (groups - 1)))
             word = read(state, slices, FIRST_PRIVATE + late) << core.random_bits
-            core.scratch[late] = _noise(core.table, word | shared ^ core.masks[late])
+            core.scratch[late] = noise_level(core.table, word | shared ^ core.masks[late])
 
 
 @inlined
@@ -120,7 +120,7 @@ def _best_lane(core: CoreModel, codes: Ints, lanes: int, dither: int, coins: int
 @inlined
 def _logistic(core: CoreModel, codes: Ints, count: int) -> int:
     state, slices = core.state, core.slices
-    level = _noise(core.table, read(state, slices, 0)) ^ -read(state, slices, 2)
+    level = noise_level(core.table, read(state, slices, 0)) ^ -read(state, slices, 2)
     step(state, core.banks)
     noise = level << core.random_bits | read(state, slices, 1)
     first, second = codes[0], codes[1] if count > 1 else core.impossible

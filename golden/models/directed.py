@@ -1,9 +1,12 @@
-"""Inputs on the very edge of drawing another label, where the smallest fault shows."""
+"""Directed stimulus: inputs on the very edge of drawing another label, and seeds of rare noise."""
+
+import numpy as np
 
 from coopmc.golden.formats import Ints
-from coopmc.golden.jit import hot
-from coopmc.golden.models.constants import CoreModel
-from coopmc.golden.models.core import draw_label
+from coopmc.golden.jit import hot, kernel
+from coopmc.golden.models.constants import FIRST_PRIVATE, GUMBEL, CoreModel
+from coopmc.golden.models.core import draw_label, noise_level, write_noises
+from coopmc.golden.models.generator import read, reseed
 
 
 @hot
@@ -31,3 +34,25 @@ def _peek(core: CoreModel, codes: Ints, saved: Ints) -> int:
     for bank in range(len(saved)):
         core.state[bank] = saved[bank]
     return label
+
+
+@kernel
+def seeds_of_new_noise(core: CoreModel, tries: int) -> list[int]:
+    """Seeds whose first beat has a level of noise, in some group, that no seed before it had."""
+    groups = len(core.slices) - FIRST_PRIVATE - core.lanes if core.kind == GUMBEL else 2
+    seen, seeds = np.zeros((groups, len(core.table)), np.bool_), []
+    for seed in range(tries):
+        reseed(core.state, core.banks, seed)
+        new = False
+        if core.kind == GUMBEL:
+            write_noises(core, core.lanes)
+            for lane in range(core.lanes):
+                new |= not seen[lane & (groups - 1), core.scratch[lane]]
+                seen[lane & (groups - 1), core.scratch[lane]] = True
+        else:  # two labels, with a sign in place of a group
+            word, sign = read(core.state, core.slices, 0), read(core.state, core.slices, 2)
+            new = not seen[sign, noise_level(core.table, word)]
+            seen[sign, noise_level(core.table, word)] = True
+        if new:
+            seeds.append(seed)
+    return seeds

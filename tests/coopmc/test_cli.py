@@ -98,6 +98,14 @@ def test_core_options_without_a_core_are_refused(cli):
     assert "add --backend fixed" in message
 
 
+def test_an_output_never_replaces_an_input(cli, tmp_path):
+    picture = tmp_path / "left.png"
+    picture.write_bytes(b"precious")
+    status, _, message = cli("run", "stereo", picture, picture, "-o", picture)
+    assert (status, picture.read_bytes()) == (2, b"precious")
+    assert "is an input" in message
+
+
 def test_the_api_and_the_specs_load_neither_numba_nor_amaranth():
     script = "import sys, coopmc.api as api; api.make_spec(labels=4); print(*sys.modules)"
     loaded = subprocess.run(

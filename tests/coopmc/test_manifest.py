@@ -66,6 +66,8 @@ def test_a_manifest_takes_no_options_and_needs_its_verilog(tmp_path):
     core = generate("norm-tree", labels=2, output=tmp_path)
     with pytest.raises(InputError, match="drop --labels"):
         verify(core.manifest, labels=3)
+    with pytest.raises(InputError, match="has no module named other"):
+        verify(core.manifest, name="other")
     core.verilog.unlink()
     with pytest.raises(InputError, match="cannot read the manifest's Verilog"):
-        verify(core.manifest)
+        verify(core.manifest, name=core.name)

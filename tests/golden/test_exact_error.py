@@ -1,6 +1,7 @@
 """The exact output distributions against brute force, and the models against them."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -122,8 +123,8 @@ def test_reach_is_where_a_label_stops_being_drawn(options):
     def least_chance(gap):
         chances = []
         for other, top in ((other, top) for other in range(1, spec.labels) for top in tops):
-            for best, rival in ((0, other), (other, 0)):
-                codes = np.full(spec.labels, spec.log.forbidden)
+            for (best, rival), rest in product(((0, other), (other, 0)), (spec.log.forbidden, top)):
+                codes = np.full(spec.labels, rest)
                 codes[[best, rival]] = top, top - gap
                 chances.append(spec.probabilities(codes)[rival])
         return min(chances)
@@ -140,7 +141,7 @@ def test_nothing_is_drawn_when_every_label_is_forbidden(options):
     assert not spec.probabilities(codes).any()
 
 
-@pytest.mark.parametrize("codes", [[512, 0], [0, -513], [0.5, 1], [0, 0, 0], []])
+@pytest.mark.parametrize("codes", [[512, 0], [0, -513], [0.5, 1], [0, 0, 0], [], [[0], [0, 0]]])
 def test_codes_that_the_core_cannot_take_are_refused(codes):
     spec = GibbsSpec(labels=2)
     for use in (lambda: spec.draw([codes]), lambda: spec.probabilities(codes)):

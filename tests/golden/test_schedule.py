@@ -37,7 +37,7 @@ def test_a_depth_is_met_by_the_best_schedule_or_refused(steps, depth):
         and all(cut >= step.stateful for step, cut in zip(steps, cuts, strict=True))
     ]
     if not legal:
-        with pytest.raises(InputError, match="--pipeline-depth must be from"):
+        with pytest.raises(InputError, match="--pipeline-depth must be"):
             cuts_of_depth(steps, depth)
         return
     cuts = cuts_of_depth(steps, depth)

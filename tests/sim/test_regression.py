@@ -1,5 +1,6 @@
 """`verify` passes the generated Verilog, and fails Verilog that is wrong."""
 
+import json
 import random
 import re
 import shlex
@@ -70,13 +71,33 @@ def mutants(verilog, count):
     ],
 )
 def test_a_changed_operator_is_caught(tmp_path, sampler, count):
-    core = generate(labels=4, sampler=sampler, max_error=0.024, reach=0, output=tmp_path)
+    core = generate(labels=4, sampler=sampler, output=tmp_path)
     survivors = []
     for mutant, line in mutants(core.verilog.read_text(), count):
         core.verilog.write_text(mutant)
         survivors += [line] * (not verify(core.manifest, sim="icarus").failed)
     # A few changes are harmless, such as | for ^ between bits that are never both set.
     assert len(survivors) <= count // 10, survivors
+
+
+@pytest.mark.parametrize("labels", [2, 8])
+@pytest.mark.parametrize("more_noise", [False, True])
+def test_a_fault_deep_in_the_noises_tail_is_caught(tmp_path, labels, more_noise):
+    right = generate(labels=labels, name="top", output=tmp_path)
+    manifest = json.loads(right.manifest.read_text())
+    thresholds = manifest["spec"]["resolved"]["sized"]["design"]["thresholds"]
+    thresholds[-1] = thresholds[-3] if more_noise else 0
+    (tmp_path / "wrong.json").write_text(json.dumps(manifest))
+    generate(tmp_path / "wrong.json", output=tmp_path / "wrong").verilog.replace(right.verilog)
+    assert "reseed" in [
+        failure.test for failure in verify(right.manifest, sim="icarus", vectors=60).failures
+    ]
+
+
+def test_a_synchronous_reset_does_not_pass_for_an_asynchronous_one(tmp_path):
+    core = generate(labels=3, name="top", reset="async", output=tmp_path)
+    generate(labels=3, name="top", output=tmp_path / "sync").verilog.replace(core.verilog)
+    assert verify(core.manifest, sim="icarus", vectors=5).failed
 
 
 def test_a_failure_tells_how_to_repeat_it(tmp_path, cli):
