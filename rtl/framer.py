@@ -9,20 +9,13 @@ from amaranth.lib.wiring import In, Out
 from coopmc.golden.designs.design import Design
 from coopmc.golden.formats import index_bits
 from coopmc.golden.schedule import Cuts
+from coopmc.rtl.lanes import Lanes
 from coopmc.rtl.logic import wire
 from coopmc.rtl.pipeline import Block, beats, feed
 
 
-def lane_array(design: Design) -> data.ArrayLayout:
-    return data.ArrayLayout(Shape(design.values.bits, design.values.signed), design.lanes)
-
-
-def _widths(widths: list[int]) -> data.StructLayout:
-    return data.StructLayout({f"slice_{i}": bits for i, bits in enumerate(widths)})
-
-
-def split(view: data.View) -> list[Value]:
-    return [view[name] for name, _ in view.shape()]
+def lane_array(design: Design) -> Lanes:
+    return Lanes(Shape(design.values.bits, design.values.signed), design.lanes)
 
 
 def framed_beat(design: Design) -> data.StructLayout:
@@ -36,11 +29,11 @@ def framed_beat(design: Design) -> data.StructLayout:
             "values": lane_array(design),
             "first": 1,
             "last": 1,
-            "draw_bits": _widths(design.draw_bits),
-            "beat_bits": _widths(design.beat_bits),
+            "draw_bits": sum(design.draw_bits),
+            "beat_bits": sum(design.beat_bits),
             "stepping": 1,
             "previous_index": index_bits(design.beats),
-            "previous_draw_bits": _widths(design.draw_bits),
+            "previous_draw_bits": sum(design.draw_bits),
         }
     )
 
@@ -82,7 +75,7 @@ class Framer(wiring.Component):
         m = Module()
         going = Signal()
         fresh_bits = self.random_bits[: sum(self.design.draw_bits)]
-        m.d.comb += self.o.p.beat_bits.as_value().eq(self.random_bits[len(fresh_bits) :])
+        m.d.comb += self.o.p.beat_bits.eq(self.random_bits[len(fresh_bits) :])
         m.d.comb += self.o.p.stepping.eq(self.random_stepping)
         if self.design.beats == 1:
             m.d.comb += self.i.ready.eq(going & self.random_ready)
@@ -123,7 +116,7 @@ class Framer(wiring.Component):
         ]
         feed(m, self.o, valid, values=Cat(values), first=first, last=last, draw_bits=draw_bits)
         m.d.comb += self.o.p.previous_index.eq(previous)
-        m.d.comb += self.o.p.previous_draw_bits.as_value().eq(held_bits)
+        m.d.comb += self.o.p.previous_draw_bits.eq(held_bits)
 
     def _must_rest(self, m: Module) -> Value:
         """Whether the next cycle is one of the idle ones after a distribution."""

@@ -53,8 +53,8 @@ class Generator(wiring.Component):
             stepped = self._stepped(m, bank, state, warming)
             m.d.sync += state.eq(Mux(advance, stepped, 0) | Mux(hold, state, 0) | loaded)
             states.append(state)
-        pieces = (states[p.bank][p.offset : p.offset + p.bits] for p in self.design.slices)
-        m.d.comb += self.bits.eq(Cat(pieces))
+        fresh = (states[p.bank][p.offset : p.offset + p.bits] for p in self.design.slices)
+        m.d.comb += self.bits.eq(Cat(fresh))
         return m
 
     def _stepped(self, m: Module, bank: Bank, state: Signal, warming: Value) -> Value:

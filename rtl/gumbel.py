@@ -1,7 +1,7 @@
 """The Gumbel-max data paths; `coopmc.golden.designs.gumbel` and `.logistic` explain them."""
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
-from amaranth.lib import data, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from coopmc.golden.designs.gumbel import GumbelDesign
@@ -9,7 +9,8 @@ from coopmc.golden.designs.logistic import LogisticDesign
 from coopmc.golden.formats import index_bits, reverse_bits
 from coopmc.golden.schedule import Cuts, cuts_of_blocks
 from coopmc.rtl.dither import dithered
-from coopmc.rtl.framer import DataPath, drawn_label, lane_array, split
+from coopmc.rtl.framer import DataPath, drawn_label, lane_array
+from coopmc.rtl.lanes import Lanes, pieces
 from coopmc.rtl.logic import carry_save, count_thresholds, is_forbidden, wire
 from coopmc.rtl.pipeline import Block, Pipeline, delay, feed
 
@@ -24,8 +25,8 @@ class GumbelNoise(wiring.Component):
         self.design = design
         super().__init__(
             {
-                "private": In(data.ArrayLayout(design.private_bits, design.lanes)),
-                "shared": In(data.ArrayLayout(design.head_bits + design.tail_bits, design.groups)),
+                "private": In(Lanes(design.private_bits, design.lanes)),
+                "shared": In(Lanes(design.head_bits + design.tail_bits, design.groups)),
                 "stepping": In(1),
                 "noises": Out(_noise_array(design)),
             }
@@ -52,8 +53,8 @@ class GumbelNoise(wiring.Component):
         return m
 
 
-def _noise_array(design: GumbelDesign) -> data.ArrayLayout:
-    return data.ArrayLayout(design.noise_bits, design.lanes)
+def _noise_array(design: GumbelDesign) -> Lanes:
+    return Lanes(design.noise_bits, design.lanes)
 
 
 class NoisyKeys(Block):
@@ -66,7 +67,7 @@ class NoisyKeys(Block):
             "dither": design.dither.bits,
             "noises": _noise_array(design),
         }
-        super().__init__(inputs, {"keys": data.ArrayLayout(design.key_bits, design.lanes)}, cuts)
+        super().__init__(inputs, {"keys": Lanes(design.key_bits, design.lanes)}, cuts)
 
     def elaborate(self, platform: None) -> Module:
         m = Module()
@@ -84,7 +85,7 @@ class Argmax(Block):
     """The largest key and its lane. A tie at a level goes to the higher lane if its coin is 1."""
 
     def __init__(self, lanes: int, key_bits: int, cuts: Cuts) -> None:
-        inputs = {"keys": data.ArrayLayout(key_bits, lanes), "coins": index_bits(lanes)}
+        inputs = {"keys": Lanes(key_bits, lanes), "coins": index_bits(lanes)}
         super().__init__(inputs, {"key": key_bits, "lane": index_bits(lanes)}, cuts)
 
     def elaborate(self, platform: None) -> Module:
@@ -153,8 +154,8 @@ class GumbelPath(DataPath):
         def cuts(*blocks: str) -> Cuts:
             return cuts_of_blocks(design.steps, self.cuts, *blocks)
 
-        dither, _ = split(beat.draw_bits)
-        lane_coins, *words = split(beat.beat_bits)
+        dither, _ = pieces(beat.draw_bits, design.draw_bits)
+        lane_coins, *words = pieces(beat.beat_bits, design.beat_bits)
         m.submodules.noise = noise = GumbelNoise(design)
         m.d.comb += [
             noise.private.eq(Cat(words[: design.lanes])),
@@ -177,7 +178,9 @@ class GumbelPath(DataPath):
         m.submodules.running_best = best = RunningBest(design, cuts("running_best"))
         elapsed = sum(cuts("keys", "argmax"))
         index = delay(m, "beat", beat.previous_index, elapsed - 1)
-        coins = delay(m, "beat_coins", split(beat.previous_draw_bits)[1], elapsed - 1)
+        coins = delay(
+            m, "beat_coins", pieces(beat.previous_draw_bits, design.draw_bits)[1], elapsed - 1
+        )
         last = delay(m, "last", beat.last, elapsed)
         feed(m, best.i, valid, key=key, lane=lane, beat=index, coins=coins, last=last)
         feed(m, self.o, best.o.valid, label=best.o.p.label, none=best.o.p.none)
@@ -190,7 +193,7 @@ class LogisticPath(DataPath):
     def elaborate(self, platform: None) -> Module:
         m = Module()
         pipe, (first, second) = Pipeline(m, self.i.valid, self.cuts), self.i.p.values
-        word, uniform, sign = split(self.i.p.draw_bits)
+        word, uniform, sign = pieces(self.i.p.draw_bits, self.design.draw_bits)
         size = count_thresholds(word, self.design.thresholds)
         level = Signal(signed(len(size) + 1), reset_less=True)
         with m.If(self.i.p.stepping):

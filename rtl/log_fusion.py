@@ -1,10 +1,10 @@
 """The LogFusion probability generation core (CoopMC Fig. 6)."""
 
 from amaranth import Module, Mux, Signal, signed
-from amaranth.lib import data
 
 from coopmc.golden.cores.log import TableLogSpec
 from coopmc.golden.cores.log_fusion import LogFusionSpec
+from coopmc.rtl.lanes import Lanes
 from coopmc.rtl.log import ApproxLog, TableLog
 from coopmc.rtl.logic import is_forbidden, unless_forbidden, wire
 from coopmc.rtl.pipeline import Block, Pipeline, SpecBlock, delay, feed
@@ -15,7 +15,7 @@ class _Accumulators(Block):
     """The ADD kernel of each lane."""
 
     def __init__(self, lanes: int, log_bits: int, sum_bits: int) -> None:
-        logs, sums = (data.ArrayLayout(signed(bits), lanes) for bits in (log_bits, sum_bits))
+        logs, sums = (Lanes(signed(bits), lanes) for bits in (log_bits, sum_bits))
         super().__init__({"logs": logs, "divide": 1, "last": 1}, {"sums": sums}, (True,))
 
     def elaborate(self, platform: None) -> Module:

@@ -40,9 +40,7 @@ class DyNorm(SpecBlock):
             m.submodules.norm_tree = tree = NormTree(tree_spec, self.cuts[:levels])
             feed(m, tree.i, valid, values=values)
             valid, top = tree.o.valid, tree.o.p.largest[0]
-            values = data.View(
-                values.shape(), delay(m, "log_weights", values.as_value(), tree.latency)
-            )
+            values = values.shape()(delay(m, "log_weights", values.as_value(), tree.latency))
         if spec.beats > 1:
             valid, top, values = self._replay(m, valid, top, values)
 
@@ -79,4 +77,4 @@ class DyNorm(SpecBlock):
             with m.If(store.last):
                 m.d.sync += [top.eq(so_far), replaying.eq(1), replayed.eq(0)]
         beat = wire(m, "beat", select(replayed, store.beats))
-        return replaying, top, data.View(values.shape(), beat)
+        return replaying, top, values.shape()(beat)

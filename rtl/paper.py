@@ -1,14 +1,14 @@
 """The data paths of the paper's designs."""
 
 from amaranth import Cat, Const, Module, signed
-from amaranth.lib import data
 
 from coopmc.golden.designs.dither import Dither
 from coopmc.golden.designs.paper import PaperDesign
 from coopmc.golden.designs.sampler import SamplerDesign
 from coopmc.golden.schedule import Cuts
 from coopmc.rtl.dither import dithered
-from coopmc.rtl.framer import DataPath, split
+from coopmc.rtl.framer import DataPath
+from coopmc.rtl.lanes import Lanes, pieces
 from coopmc.rtl.logic import is_forbidden, unless_forbidden
 from coopmc.rtl.pipeline import Block, Pipeline, delay, feed
 from coopmc.rtl.sampler import sample
@@ -20,17 +20,14 @@ class SamplerPath(DataPath):
 
     def elaborate(self, platform: None) -> Module:
         m = Module()
-        (uniform,) = split(self.i.p.draw_bits)
-        sample(m, self.design, self.cuts, self.o, self.i.valid, self.i.p.values, uniform)
+        sample(m, self.design, self.cuts, self.o, self.i.valid, self.i.p.values, self.i.p.draw_bits)
         return m
 
 
 class _DitheredKeys(Block):
     def __init__(self, dither: Dither, lanes: int, cuts: Cuts) -> None:
         self.dither = dither
-        values, keys = (
-            data.ArrayLayout(signed(log.bits), lanes) for log in (dither.log, dither.keys)
-        )
+        values, keys = (Lanes(signed(log.bits), lanes) for log in (dither.log, dither.keys))
         super().__init__({"values": values, "random_bits": dither.bits}, {"keys": keys}, cuts)
 
     def elaborate(self, platform: None) -> Module:
@@ -53,7 +50,7 @@ class PaperPath(DataPath):
     def elaborate(self, platform: None) -> Module:
         m = Module()
         design, valid, values = self.design, self.i.valid, self.i.p.values
-        dither_bits, uniform = split(self.i.p.draw_bits)
+        dither_bits, uniform = pieces(self.i.p.draw_bits, design.draw_bits)
         front = self.cuts[: -len(design.sampler.steps)]
         if design.dither:
             m.submodules.dither = dither = _DitheredKeys(design.dither, design.lanes, front[:1])

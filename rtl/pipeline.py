@@ -15,13 +15,12 @@ from amaranth.lib import data, stream, wiring
 
 from coopmc.golden.formats import Field
 from coopmc.golden.schedule import Cuts
+from coopmc.rtl.lanes import Lanes
 
 
 def layout(fields: Sequence[Field]) -> data.StructLayout:
     """Every field is an array, even of one number."""
-    return data.StructLayout(
-        {f.name: data.ArrayLayout(Shape(f.bits, f.signed), f.count) for f in fields}
-    )
+    return data.StructLayout({f.name: Lanes(Shape(f.bits, f.signed), f.count) for f in fields})
 
 
 def beats(payload: Any) -> stream.Signature:

@@ -1,11 +1,11 @@
 """ProbReg, and the paper's samplers behind it."""
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import data
 
 from coopmc.golden.designs.sampler import TREE_BLOCKS, SamplerDesign
 from coopmc.golden.schedule import Cuts, cuts_of_blocks
 from coopmc.rtl.framer import drawn_label, lane_array
+from coopmc.rtl.lanes import Lanes
 from coopmc.rtl.logic import select, wire
 from coopmc.rtl.pipeline import Block, delay, feed
 from coopmc.rtl.storage import BeatStore
@@ -13,7 +13,7 @@ from coopmc.rtl.tree_sampler import ThresholdGen, TraverseTree, TreeSum
 
 
 def _distribution(design: SamplerDesign) -> dict[str, object]:
-    weights = data.ArrayLayout(design.weight_bits, design.labels)
+    weights = Lanes(design.weight_bits, design.labels)
     return {"weights": weights, "uniform": design.threshold_bits}
 
 

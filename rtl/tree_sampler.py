@@ -6,7 +6,7 @@ from amaranth.lib import data
 from coopmc.golden.designs.sampler import SamplerDesign
 from coopmc.golden.formats import ceil_div, index_bits
 from coopmc.golden.schedule import Cuts
-from coopmc.rtl.framer import split
+from coopmc.rtl.lanes import Lanes
 from coopmc.rtl.logic import carry_save
 from coopmc.rtl.pipeline import Block, Pipeline, feed
 
@@ -15,12 +15,14 @@ def _left_sums(design: SamplerDesign) -> data.StructLayout:
     """For each level from the leaves, the sums of the left children: all that traversal needs."""
     return data.StructLayout(
         {
-            f"level_{level}": data.ArrayLayout(
-                design.weight_bits + level, ceil_div(design.labels, 2 << level)
-            )
+            f"level_{level}": Lanes(design.weight_bits + level, ceil_div(design.labels, 2 << level))
             for level in range(index_bits(design.labels))
         }
     )
+
+
+def _levels(left_sums: data.View) -> list[data.View]:
+    return [left_sums[name] for name, _ in left_sums.shape()]
 
 
 class TreeSum(Block):
@@ -28,7 +30,7 @@ class TreeSum(Block):
 
     def __init__(self, design: SamplerDesign, cuts: Cuts) -> None:
         self.pipelined = design.method == "pipe-tree"
-        weights = data.ArrayLayout(design.weight_bits, design.labels)
+        weights = Lanes(design.weight_bits, design.labels)
         outputs = {"total": design.total_bits, "left_sums": _left_sums(design)}
         super().__init__({"weights": weights}, outputs, cuts)
 
@@ -41,7 +43,7 @@ class TreeSum(Block):
             lefts = nodes[::2]
             kept.append(pipe.carry(f"left{level}", lefts) if self.pipelined else lefts.copy)
             nodes = next(levels)
-        for port, lefts_now in zip(split(self.o.p.left_sums), kept, strict=True):
+        for port, lefts_now in zip(_levels(self.o.p.left_sums), kept, strict=True):
             m.d.comb += [slot.eq(left) for slot, left in zip(port, lefts_now(), strict=True)]
         feed(m, self.o, pipe.valid, total=nodes[0])
         return m
@@ -84,7 +86,7 @@ class TraverseTree(Block):
     def elaborate(self, platform: None) -> Module:
         m = Module()
         pipe, threshold = Pipeline(m, self.i.valid, self.cuts), self.i.p.threshold
-        levels = [list(level) for level in split(self.i.p.left_sums)]
+        levels = [list(level) for level in _levels(self.i.p.left_sums)]
         path: list[Value] = []
         while levels:
             (left,), name = levels.pop(), f"level{len(levels)}"

@@ -27,9 +27,10 @@ SIZES = [
     *(case("gibbs", labels > 64, labels=labels, sampler="pipe-tree") for labels in LABEL_COUNTS),
     *(
         case("gibbs", labels > 3, labels=labels, sampler=name)
-        for labels in LABEL_COUNTS
+        for labels in LABEL_COUNTS[:-1]
         for name in ("sequential", "tree")
     ),
+    *(case("gibbs", True, labels=1000, lanes=10, sampler=name) for name in ("sequential", "tree")),
     case("gibbs", labels=1000, lanes=16),
     case("gibbs", labels=64, lanes=1),
     case("gibbs", labels=2, lanes=1),
