@@ -80,10 +80,10 @@ def _dithers(request: Request) -> Iterator[Dither]:
 
 def _gumbel(request: Request) -> Iterator[Candidate]:
     lanes, fine = request.lanes, _bits_for(1 / request.max_error)
-    # The word must resolve the best of all the labels' noises, and reach far enough.
-    shortest = max(
-        index_bits(request.labels) + fine - 4, fine, _bits_for(math.exp(request.reach)) - 3
-    )
+    # The word must resolve the best of all the labels' noises, and reach far enough. Long vectors
+    # are costly to try, so they start from a word that is sure to be wide enough.
+    resolution = index_bits(request.labels) + fine - (4 if request.labels <= 1024 else 2)
+    shortest = max(resolution, fine, _bits_for(math.exp(request.reach)) - 3)
     for dither, word_bits, mantissa_bits in product(
         _dithers(request),
         range(shortest, shortest + 5),

@@ -66,6 +66,11 @@ def structured_suite(labels: int, log: LogFormat, ceiling: int) -> Iterator[Ints
                 -np.abs(place - peak) * 3 * spread**2,  # a peak with even slopes
                 np.where(place == 1, 4 * spread, -CLIP_NATS * (place % stride > 0)),  # and a comb
             ]
+        if length > 1024:
+            # The standard suite is thin here, and close contests with the whole field are the
+            # hardest: they are decided deep in the noise's tail.
+            leads = np.log(length) + np.linspace(-0.5, 2, 8)
+            rows += [rng.normal(0, 1, length) * (place > 0) + lead * (place == 0) for lead in leads]
         yield _to_codes(np.array(rows), log, ceiling, rng)
 
 
