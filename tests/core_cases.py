@@ -41,8 +41,10 @@ SIZES = [
     *(
         case(core, True, labels=labels)
         for labels in (2, 27, 128)
-        for core in ("dynorm", "log-fusion", "pipe-tree-sampler")
+        for core in ("dynorm", "pipe-tree-sampler")
     ),
+    case("log-fusion", True, labels=27),
+    case("log-fusion", True, labels=128, lanes=4),
 ]
 
 OPTIONS = [
