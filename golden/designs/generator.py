@@ -13,8 +13,9 @@ XOR to zero for ever.
 import heapq
 import math
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations, islice
+from itertools import combinations, islice, permutations
 from typing import Any
 
 from msgspec import Struct
@@ -132,9 +133,14 @@ def _full_period_banks(width: int) -> Iterator[Bank]:
 
 
 def _taps_stay_apart(rotations: tuple[int, ...], width: int) -> bool:
-    """Whether the eight taps of a bit are distinct, and no two are neighbours in one consumer."""
+    """Whether the eight taps of a bit are distinct, are not neighbours, and are not evenly spaced.
+
+    If two bits shared six taps, their XOR would depend on only four old bits or fewer, which
+    can show in pairs of successive labels.
+    """
     taps = [sum(some) for size in range(LAYERS + 1) for some in combinations(rotations, size)]
-    return all(1 < (a - b) % width < width - 1 for a, b in combinations(taps, 2))
+    shared = Counter((a - b) % width for a, b in permutations(taps, 2))
+    return not shared[0] and not shared[1] and max(shared.values()) <= 5
 
 
 def _lowest_bits(bank: Bank) -> Iterator[int]:

@@ -66,6 +66,16 @@ def test_every_consumed_bit_mixes_at_least_five_of_the_step_before():
         assert np.mean(taps) > 7.5
 
 
+@pytest.mark.parametrize("width", PERIOD_FACTORS)
+def test_the_taps_of_two_bits_never_nearly_cancel(width):
+    design = design_generator([width - 1] * 4)
+    for number in range(4):
+        columns = np.array([stepped(design, number, 1 << bit) for bit in range(width)])
+        rows = columns >> np.arange(width - 1)[:, None] & 1
+        left = (rows[:, None] ^ rows).sum(axis=2)[np.triu_indices(width - 1, 1)]
+        assert (left < 6).sum() <= 4  # only beside the holes
+
+
 def test_a_warm_up_step_is_one_to_one_so_no_seed_locks_up():
     bank = replace(WIDE.banks[0], width=11, rotations=(3, 5, 9), holes=(4, 7, 10))
     small = replace(WIDE, banks=(bank,))
