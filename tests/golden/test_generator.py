@@ -66,14 +66,20 @@ def test_every_consumed_bit_mixes_at_least_five_of_the_step_before():
         assert np.mean(taps) > 7.5
 
 
+def pairs_that_nearly_cancel(design, number):
+    """How many pairs of new bits have an XOR that depends on fewer than six old ones."""
+    width = design.banks[number].width
+    columns = np.array([stepped(design, number, 1 << bit) for bit in range(width)])
+    rows = columns >> np.arange(width - 1)[:, None] & 1
+    return ((rows[:, None] ^ rows).sum(axis=2)[np.triu_indices(width - 1, 1)] < 6).sum()
+
+
 @pytest.mark.parametrize("width", PERIOD_FACTORS)
-def test_the_taps_of_two_bits_never_nearly_cancel(width):
+def test_taps_nearly_cancel_only_beside_the_holes(width):
     design = design_generator([width - 1] * 4)
-    for number in range(4):
-        columns = np.array([stepped(design, number, 1 << bit) for bit in range(width)])
-        rows = columns >> np.arange(width - 1)[:, None] & 1
-        left = (rows[:, None] ^ rows).sum(axis=2)[np.triu_indices(width - 1, 1)]
-        assert (left < 6).sum() <= 4  # only beside the holes
+    assert max(pairs_that_nearly_cancel(design, number) for number in range(4)) < width / 4
+    evenly_spaced = replace(design, banks=(replace(design.banks[0], rotations=(1, 2, 4)),))
+    assert pairs_that_nearly_cancel(evenly_spaced, 0) > width / 2
 
 
 def test_a_warm_up_step_is_one_to_one_so_no_seed_locks_up():
