@@ -67,5 +67,6 @@ def commands() -> None:
 
 
 if __name__ == "__main__":
+    np.seterr(divide="ignore")  # a single-precision exponential is sometimes exactly zero
     models()
     commands()
