@@ -27,6 +27,7 @@ class RunOptions:
         None, "what makes the draws (default: float)", choices=("float", "fixed", "rtl")
     )
     seed: int = option(1, "seed of the whole run", (0, 2**63 - 1))
+    fault_rate: float = option(0.0, "chance that a move is replaced by a uniform one", (0.0, 1.0))
     threads: int | None = option(
         None, "threads to use; no result depends on it (default: all cores)", (1, 1024)
     )
@@ -41,6 +42,7 @@ def run(
     *inputs: Any,
     backend: str | None = None,
     seed: int = RunOptions.seed,
+    fault_rate: float = RunOptions.fault_rate,
     threads: int | None = None,
     download: bool = RunOptions.download,
     output: PathLike | None = None,
@@ -51,7 +53,9 @@ def run(
 
     `options` are the workload's own and, for `fixed` and `rtl`, those of a `gibbs` core.
     """
-    asked = RunOptions(backend=backend, seed=seed, threads=threads, download=download)
+    asked = RunOptions(
+        backend=backend, seed=seed, fault_rate=fault_rate, threads=threads, download=download
+    )
     owner = workload_class(workload)
     core_options = {key: options.pop(key) for key in CORE_OPTIONS if key in options}
     job: Workload = construct(owner, workload, **options)
@@ -94,8 +98,10 @@ def _backend(asked: RunOptions, core_options: dict[str, Any]) -> Any:
     if asked.backend == "rtl":
         from coopmc.sim.cosim import RtlBackend
 
-        return RtlBackend(download=asked.download, **core_options)
+        return RtlBackend(download=asked.download, fault_rate=asked.fault_rate, **core_options)
 
     from coopmc.golden.backends import Backend, FixedBackend
 
-    return FixedBackend(**core_options) if asked.backend == "fixed" else Backend()
+    if asked.backend == "fixed":
+        return FixedBackend(fault_rate=asked.fault_rate, **core_options)
+    return Backend(fault_rate=asked.fault_rate)

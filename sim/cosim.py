@@ -90,8 +90,8 @@ def _built(spec: SamplingSpec | LogFusionSpec, download: bool) -> Path:
 class RtlBackend(FixedBackend):
     name = "rtl"
 
-    def __init__(self, *, download: bool = True, **core_options: Any) -> None:
-        super().__init__(**core_options)
+    def __init__(self, *, download: bool = True, **options: Any) -> None:
+        super().__init__(**options)
         self._compiled = cache(lambda spec: CompiledCore(spec, download=download))
 
     def _stream(

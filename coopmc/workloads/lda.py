@@ -268,7 +268,7 @@ class Lda(Workload):
         if core:
             run |= {name: getattr(core, name) for name in options_of(core)}
             run["sampler"] = core.method
-        run["seed"] = setting.seed
+        run |= {"seed": setting.seed, "fault_rate": setting.backend.fault_rate}
         start = read_checkpoint(path, run) if path.exists() else chains.start(self.chains)
         if start.sweeps > self.sweeps:
             raise InputError(f"{path}: has done {start.sweeps} sweeps; --sweeps cannot be fewer")

@@ -6,7 +6,7 @@ which calls the functions below. Numba compiles the kernel once for each kind of
 
 from coopmc.golden.backends.backend import Backend, Demand, Factors, FixedBackend
 from coopmc.golden.backends.calls import Stream, draw, draw_batch, log_products
-from coopmc.golden.backends.host import uniform, uniform_int
+from coopmc.golden.backends.host import has_faults, or_fault, uniform, uniform_int
 
 __all__ = [
     "Backend",
@@ -16,7 +16,9 @@ __all__ = [
     "Stream",
     "draw",
     "draw_batch",
+    "has_faults",
     "log_products",
+    "or_fault",
     "uniform",
     "uniform_int",
 ]

@@ -46,24 +46,23 @@ class Backend:
 
     name = "float"
 
-    def __init__(self) -> None:
+    def __init__(self, *, fault_rate: float = 0.0) -> None:
+        self.fault_rate = fault_rate
         self.core: GibbsSpec | None = None  # the one last opened, on a backend that has one
 
     @contextmanager
     def streams(self, demand: Demand, seed: int, count: int) -> Iterator[list[Stream]]:
         """Independent streams, one a chain or tile, so that threads cannot change a result."""
         size = max(demand.labels, _WORKING_SPACE)
-        yield [
-            FloatStream(host_state(seed, stream), np.empty(size, np.float32), np.empty(size))
-            for stream in range(count)
-        ]
+        hosts = (host_state(seed, n, self.fault_rate) for n in range(count))
+        yield [FloatStream(host, np.empty(size, np.float32), np.empty(size)) for host in hosts]
 
 
 class FixedBackend(Backend):
     name = "fixed"
 
-    def __init__(self, **core_options: Any) -> None:
-        super().__init__()
+    def __init__(self, *, fault_rate: float = 0.0, **core_options: Any) -> None:
+        super().__init__(fault_rate=fault_rate)
         self.core_options = core_options
 
     def core_for(self, demand: Demand) -> GibbsSpec:
@@ -98,11 +97,10 @@ class FixedBackend(Backend):
         codecs = [_codec(core, fusion) for _ in range(count)]
         # Neighbouring seeds give unrelated streams, and counting keeps them distinct.
         first_seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
+        hosts = [host_state(seed, n, self.fault_rate) for n in range(count)]
         with ExitStack() as resources:
             yield [
-                self._stream(
-                    core, fusion, (first_seed + n) & SEEDS[1], host_state(seed, n), codec, resources
-                )
+                self._stream(core, fusion, (first_seed + n) & SEEDS[1], hosts[n], codec, resources)
                 for n, codec in enumerate(codecs)
             ]
         if any(codec.overflowed[0] for codec in codecs):

@@ -13,6 +13,7 @@ from coopmc.golden.backends import (
     draw,
     draw_batch,
     log_products,
+    or_fault,
     uniform,
     uniform_int,
 )
@@ -67,9 +68,24 @@ def test_products_and_zero_factors(backend, tolerance):
 
 
 @pytest.mark.parametrize("backend", [Backend, FixedBackend])
-def test_no_label_is_drawn_if_all_are_forbidden(backend):
-    batch, singles, _ = results(backend(), np.full(4, -np.inf), count=3)
-    assert batch.tolist() == singles.tolist() == [-1] * 3
+def test_any_label_is_taken_if_all_are_forbidden(backend):
+    batch, singles, _ = results(backend(), np.full(5, -np.inf), count=3000)
+    assert chi_square.fit(batch, np.full(5, 1 / 5)) > chi_square.ALPHA
+    assert chi_square.fit(singles, np.full(3, 1 / 3)) > chi_square.ALPHA
+
+
+def test_any_allowed_label_is_taken_if_every_weight_rounds_to_zero():
+    backend = FixedBackend(dynorm=False, table_size=32, table_bits=4)
+    batch, _, _ = results(backend, np.array([-11.0, -np.inf, -10.0, -12.0]), count=3000)
+    assert chi_square.fit(batch, np.array([1, 0, 1, 1]) / 3) > chi_square.ALPHA
+
+
+@pytest.mark.parametrize("rate", [0.0, 0.2, 1.0])
+def test_a_fault_is_a_uniform_move(rate):
+    with Backend(fault_rate=rate).streams(DEMAND, 1, 1) as (stream,):
+        moves = np.array([or_fault(stream, 1, 4) for _ in range(5000)])
+    expected = rate / 4 + (1 - rate) * (np.arange(4) == 1)
+    assert chi_square.fit(moves, expected) > chi_square.ALPHA if rate else (moves == 1).all()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coopmc.golden.backends import Stream, draw, log_products, uniform_int
+from coopmc.golden.backends import Stream, draw, has_faults, log_products, or_fault
 from coopmc.golden.formats import Floats
 from coopmc.golden.jit import hot, inlined
 from coopmc.golden.workloads.bn.program import (
@@ -141,15 +141,6 @@ def _fit(weights: Floats, bounds: Bounds) -> bool:
     return top > -np.inf
 
 
-@inlined
-def _draw_label(stream: Stream, weights: Floats) -> int:
-    label = draw(stream, weights, len(weights))
-    # Without DyNorm every weight can round to zero; any label that is allowed will then do.
-    while label < 0 or weights[np.uint64(label)] == -np.inf:
-        label = uniform_int(stream, len(weights))
-    return label
-
-
 @hot
 def run_sweeps(
     stream: Stream,
@@ -178,10 +169,11 @@ def run_sweeps(
                 if not remembers or math.isnan(weights[0]):
                     _clear(weights, variable, size, hold)
                     _multiply(stream, program, space, state, bucket, weights)
-                    if not _fit(weights, bounds):
+                    # A fault can lead where no label is possible; any will then do.
+                    if not _fit(weights, bounds) and not has_faults(stream):
                         weights[0] = np.nan
                         return False
-                state[variable] = _draw_label(stream, weights)
+                state[variable] = or_fault(stream, draw(stream, weights, size), size)
         for variable in range(len(program.sizes)):
             visits[program.first_label[variable] + state[variable]] += 1
     return True

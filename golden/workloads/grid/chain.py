@@ -14,7 +14,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from coopmc.golden.backends import Backend, Demand, Stream, draw_batch, uniform_int
+from coopmc.golden.backends import Backend, Demand, Stream, draw_batch, or_fault
 from coopmc.golden.formats import Floats, ceil_div
 from coopmc.golden.jit import hot, inlined, kernel
 from coopmc.golden.workloads.grid.model import ACROSS, DOWN, Costs, GridModel, Labels
@@ -112,9 +112,7 @@ def _update_band(
         _weigh_row(data, smoothness, edges, padded, row, start, np.float32(-beta), log_weights)
         draw_batch(stream, log_weights, pixels, drawn)
         for pixel in range(pixels):
-            # Without DyNorm every weight can round to zero; the paper then takes any label.
-            if drawn[pixel] < 0:
-                drawn[pixel] = uniform_int(stream, count)
+            drawn[pixel] = or_fault(stream, drawn[pixel], count)
         change += _move_row(data, smoothness, edges, padded, row, start, drawn)
     return change
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from coopmc.golden.backends import Demand, Factors, Stream, draw, log_products, uniform_int
+from coopmc.golden.backends import Demand, Factors, Stream, draw, log_products, or_fault
 from coopmc.golden.jit import hot, inlined, kernel
 from coopmc.golden.workloads.lda import lanes
 from coopmc.golden.workloads.lda.lanes import LANES
@@ -97,6 +97,4 @@ def _draw_topic(stream: Stream, state: State, word: Index, soon: Index) -> int:
         lanes.prefetch(state.of_word[soon], first)
         sums = lanes.add(lanes.load(state.shares, first), lanes.load(word_logs, first))
         lanes.store(state.weights, first, sums)
-    topic = draw(stream, state.weights, state.topics)
-    # Without DyNorm every weight can round to zero; the paper then takes any label.
-    return topic if topic >= 0 else uniform_int(stream, state.topics)
+    return or_fault(stream, draw(stream, state.weights, state.topics), state.topics)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coopmc.golden.backends import Stream, uniform
+from coopmc.golden.backends import Stream, or_fault, uniform
 from coopmc.golden.jit import hot, inlined
 from coopmc.golden.workloads.lda import lanes
 from coopmc.golden.workloads.lda.lanes import LANES
@@ -36,6 +36,7 @@ def sweep_by_products(stream: Stream, state: State, first: int, end: int) -> Non
                     drawn, total = _draw_topic(stream, state, word, soon)
                 elif np.float32(uniform(stream)) * (total + gain) < gain:
                     drawn = previous
+            drawn = np.uint64(or_fault(stream, int(drawn), state.topics))
             state.assigned[np.uint64(token)] = drawn
             previous_word, previous = word, drawn
         if stop > start:
