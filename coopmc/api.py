@@ -4,10 +4,11 @@ from coopmc.generation import Generated, generate
 from coopmc.manifest import read_manifest
 from coopmc.registry import make_spec
 from coopmc.running import run
-from coopmc.synthesis import Report, synth
+from coopmc.synthesis import FpgaReport, Report, synth
 from coopmc.verification import Verification, verify
 
 __all__ = [
+    "FpgaReport",
     "Generated",
     "Report",
     "Verification",

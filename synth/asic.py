@@ -10,6 +10,7 @@ from coopmc.synth.liberty import Library, Mapping
 class AsicResult:
     area_um2: float
     register_area_um2: float
+    memory_bits: int
     period_ns: float
     blocks: dict[str, float]
 
@@ -27,6 +28,7 @@ def synthesize(verilog: str, top: str, library: Library, *, by_block: bool = Tru
     return AsicResult(
         area_um2=area,
         register_area_um2=flat.register_area,
+        memory_bits=flat.memory_bits,
         period_ns=flat.logic_delay_ns + library.register_delay_ns,
         blocks={block: share * area for block, share in shares.items()},
     )

@@ -21,6 +21,17 @@ _NANGATE45_REGISTER_NS = 0.125  # clock-to-Q and setup
 _LOAD_FF = 1.2
 _ABC_SCRIPT = "strash; &get -n; &dch; &nf; &put; topo; buffer -p -N 10; upsize; dnsize; stime -p"
 
+# The rest of yosys's `synth`, but a memory with a write port stays whole. Tables become logic.
+_FINE_STEPS = (
+    "opt -fast -full",
+    "memory_map -rom-only",
+    "opt -full",
+    "techmap",
+    "opt -fast",
+    "abc",
+    "opt -fast",
+)
+
 _INVERTER = "module probe(input a, output y); assign y = ~a; endmodule"
 _ADDER = """module probe(input clk, input [7:0] a, b, output reg [8:0] y);
   always @(posedge clk) y <= a + b;
@@ -32,6 +43,7 @@ class Mapping(msgspec.Struct, frozen=True):
 
     module_areas: dict[str, float]
     register_area: float
+    memory_bits: int
     cell_counts: dict[str, int]
     logic_delay_ns: float
 
@@ -109,10 +121,12 @@ def _run(
     log = run_yosys(
         [
             "read_verilog core.v",
-            f"synth -top {top}" + " -flatten" * flatten,
+            f"synth -top {top}" + " -flatten" * flatten + " -run :fine",
+            *_FINE_STEPS,
             "dfflibmap -liberty cells.lib",
             "abc -liberty cells.lib -constr abc.constr -script abc.script",
             "opt_clean",
+            "memory_unpack",  # so that their bits are counted
             "tee -q -o stat.json stat -json -liberty cells.lib",
         ],
         folder,
@@ -127,6 +141,7 @@ def _run(
             name.lstrip("\\"): module.get("area", 0.0) for name, module in modules.items()
         },
         register_area=modules[f"\\{top}"].get("sequential_area", 0.0),
+        memory_bits=modules[f"\\{top}"]["num_memory_bits"],
         cell_counts={cell: count for cell, count in counts.items() if not cell.startswith("$")},
         logic_delay_ns=max(map(float, delays)) / 1000,
     )

@@ -7,7 +7,8 @@ from typing import Any
 
 from coopmc.cli.arguments import parse_core_command, print_json
 from coopmc.golden.cores.options import options_of
-from coopmc.synthesis import Report, SynthOptions, synth
+from coopmc.synth.devices import RESOURCE_NAMES
+from coopmc.synthesis import FpgaReport, Report, SynthOptions, synth
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
@@ -30,36 +31,66 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     return 0
 
 
-def _figures(report: Report) -> dict[str, str]:
+def _figures(report: Report | FpgaReport) -> dict[str, str]:
+    if isinstance(report, Report):
+        size = {"area µm²": f"{report.area_um2:,.0f}"}
+        if report.memory_bits:
+            size["memory bits"] = f"{report.memory_bits:,}"
+        density = {"G samples/s/mm²": _scaled(report.samples_per_second_per_mm2, 1e9)}
+    else:
+        size = {name: f"{getattr(report, key):,}" for key, name in RESOURCE_NAMES.items()}
+        density = {"k samples/s/LUT": _scaled(report.samples_per_second_per_lut, 1e3)}
     figures = {
-        "area µm²": f"{report.area_um2:,.0f}",
-        "clock MHz": f"{report.fmax_mhz:,.0f}",
+        **size,
+        "clock MHz": _scaled(report.fmax_mhz, 1),
         "latency": str(report.latency),
-        "cycles/sample": str(report.cycles_per_sample),
-        "M samples/s": f"{report.samples_per_second / 1e6:,.4g}",
-        "G samples/s/mm²": f"{report.samples_per_second_per_mm2 / 1e9:,.4g}",
+        "cycles/sample": f"{report.cycles_per_sample:g}",
+        "M samples/s": _scaled(report.samples_per_second, 1e6),
+        **density,
     }
     if report.sampler:
         figures["mean TV"], figures["worst TV"] = f"{report.mean_tv:.3%}", f"{report.worst_tv:.3%}"
         figures["reach nats"] = f"{report.reach:.1f}"
-    return figures
+    return {name: figure for name, figure in figures.items() if figure}
 
 
-def _single(report: Report) -> str:
+def _scaled(figure: float | None, unit: float) -> str:
+    return "" if figure is None else f"{figure / unit:,.4g}"
+
+
+def _single(report: Report | FpgaReport) -> str:
     sampler = f"{report.sampler}, " if report.sampler else ""
     shape = f"{sampler}{report.labels} labels, {report.lanes} lanes"
-    parts = [
-        f"{report.name}: {report.core} ({shape}) on {report.library}",
-        _table(list(_figures(report).items()), tablefmt="plain"),
+    if isinstance(report, Report):
+        technology, details = report.library, _area_by_block(report)
+    else:
+        technology, details = report.device, _use_of_device(report)
+    title = f"{report.name}: {report.core} ({shape}) on {technology}"
+    return "\n\n".join([title, _table(list(_figures(report).items()), tablefmt="plain"), *details])
+
+
+def _area_by_block(report: Report) -> list[str]:
+    if not report.blocks:
+        return []
+    areas = {**report.blocks, "(registers, of all these)": report.register_area_um2}
+    rows = [
+        (block, f"{area:,.0f}", f"{area / report.area_um2:.1%}") for block, area in areas.items()
     ]
-    if report.blocks:
-        areas = {**report.blocks, "(registers, of all these)": report.register_area_um2}
-        rows = [
-            (block, f"{area:,.0f}", f"{area / report.area_um2:.1%}")
-            for block, area in areas.items()
-        ]
-        parts.append(_table(rows, headers=("sub-block", "area µm²", "share")))
-    return "\n\n".join(parts)
+    return [_table(rows, headers=("sub-block", "area µm²", "share"))]
+
+
+def _use_of_device(report: FpgaReport) -> list[str]:
+    if report.capacity is None:
+        return ["These are yosys's counts. The design is not placed, so it has no clock."]
+    rows = [
+        (RESOURCE_NAMES[key], f"{capacity:,}", f"{getattr(report, key) / capacity:.1%}")
+        for key, capacity in report.capacity.items()
+        if capacity
+    ]
+    return [
+        _table(rows, headers=(f"speed grade {report.speed_grade}", "capacity", "used")),
+        "\n  ".join(["The slowest path runs through:", *(report.critical_path or [])]),
+    ]
 
 
 def _table(rows: list[Any], **style: Any) -> str:
