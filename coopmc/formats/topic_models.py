@@ -13,6 +13,7 @@ from coopmc.errors import InputError
 from coopmc.files import PathLike
 from coopmc.formats.archives import encode_archive, read_archive
 from coopmc.formats.documents import LIMITS
+from coopmc.formats.tables import encode_csv, text_cell
 from coopmc.golden.formats import Floats, Ints
 from coopmc.golden.workloads.lda.model import Counts, smoothed
 
@@ -122,27 +123,19 @@ def _tables(model: TopicModel, top_words: int) -> list[bytes]:
         for rank, index in enumerate(indices, 1)
     )
     return [
-        _csv(["topic", "rank", "word", "probability"], ranked),
-        _csv(["document", *topics], _rows(range(1, len(document_topics) + 1), document_topics)),
-        _csv(["word", *topics], _rows(words, topic_words.T)),
-        _csv(["sweep", *chains], _rows(range(model.curves.shape[1]), model.curves.T)),
+        encode_csv(["topic", "rank", "word", "probability"], ranked),
+        encode_csv(
+            ["document", *topics], _rows(range(1, len(document_topics) + 1), document_topics)
+        ),
+        encode_csv(["word", *topics], _rows(words, topic_words.T)),
+        encode_csv(["sweep", *chains], _rows(range(model.curves.shape[1]), model.curves.T)),
     ]
 
 
 def _cell(word: str | int) -> str:
-    """An apostrophe keeps a spreadsheet from taking a word for a formula, a number or a truth."""
-    if isinstance(word, int):
-        return str(word)
-    risky = not word[:1].isalpha() or word.lower() in ("true", "false")
-    return '"' + "'" * risky + word.replace('"', '""') + '"'
+    return str(word) if isinstance(word, int) else text_cell(word)
 
 
 def _rows(names: Iterable[object], table: Floats) -> Iterable[str]:
     layout = "%s" + ",%.6g" * table.shape[1]  # several times faster than the csv module
     return (layout % (name, *row.tolist()) for name, row in zip(names, table, strict=True))
-
-
-def _csv(header: list[str], rows: Iterable[str]) -> bytes:
-    """Spreadsheets read UTF-8 only after a byte-order mark."""
-    text = "\n".join([",".join(header), *rows, ""])
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
