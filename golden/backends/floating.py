@@ -59,6 +59,26 @@ def _pick(stream: "FloatStream", start: int, count: int) -> int:
     return passed if total > 0 else NO_LABEL
 
 
+@inlined
+def _draw_of_three(stream: "FloatStream", first: float, second: float, third: float) -> int:
+    """The label that the loops would give, with every value kept in a register."""
+    top = max(first, second, third)
+    if top == -np.inf:
+        return NO_LABEL
+    one = np.float64(_exp(np.float32(first - top)))
+    two = one + _exp(np.float32(second - top))
+    threshold = (two + _exp(np.float32(third - top))) * uniform(stream)
+    return int(one <= threshold) + int(two <= threshold)
+
+
+@inlined
+def _draw_of_two(stream: "FloatStream", first: float, second: float) -> int:
+    """The same label as the general way gives, with one exponential and no loop."""
+    lesser = np.float64(_exp(np.float32(min(first, second) - max(first, second))))
+    weight = 1.0 if first >= second else lesser
+    return int(weight <= (1.0 + lesser) * uniform(stream))
+
+
 class FloatStream(NamedTuple):
     """Its methods are the implementations of the functions in `calls`."""
 
@@ -67,6 +87,10 @@ class FloatStream(NamedTuple):
     sums: Floats
 
     def draw(self, log_weights: Floats, count: int) -> int:
+        if count == 2 and max(log_weights[0], log_weights[1]) > -np.inf:
+            return _draw_of_two(self, log_weights[0], log_weights[1])
+        if count == 3:  # a clause of 3-SAT, where the loops would cost a tenth of a flip
+            return _draw_of_three(self, log_weights[0], log_weights[1], log_weights[2])
         _write_gaps(log_weights, count, self.weights, 0)
         _exponentiate(self.weights, count)
         return _pick(self, 0, count)
