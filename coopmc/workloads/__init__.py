@@ -17,6 +17,7 @@ WORKLOADS = {
     "segment": "Segment",
     "separate": "Separate",
     "mrf": "Mrf",
+    "sat": "Sat",
 }
 
 

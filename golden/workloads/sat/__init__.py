@@ -1,0 +1,1 @@
+"""Boolean satisfiability: McSAT, and DPLL to compare it with."""

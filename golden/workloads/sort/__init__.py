@@ -1,0 +1,1 @@
+"""Sorting: McSort, and QuickSort to compare it with."""
