@@ -10,15 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from coopmc.files import PathLike, check_writable, write_whole
-from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.cores.options import flag, options_of
 from coopmc.golden.cores.sampling import SamplingSpec
 from coopmc.golden.cores.spec import CoreSpec
 from coopmc.golden.designs.generator import WARM_UP_STEPS
+from coopmc.golden.engines.image import Program
+from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.ports import ports_of
 from coopmc.manifest import Core, CoreLike, resolve_core
 from coopmc.sim.plan import port_vectors
 
+_PROGRAM_FORMAT = 1
 _TESTBENCH_VECTORS = 64
 _TEMPLATES = {
     ".v": "core.v.j2",
@@ -26,6 +28,11 @@ _TEMPLATES = {
     "_tb.v": "testbench.v.j2",
     ".core": "fusesoc.core.j2",
     ".sdc": "timing.sdc.j2",
+}
+_ENGINE_TEMPLATES = _TEMPLATES | {
+    ".md": "engine_datasheet.md.j2",
+    "_tb.v": "engine_testbench.v.j2",
+    ".h": "registers.h.j2",
 }
 
 
@@ -41,7 +48,10 @@ class Generated:
 def generate(
     core: CoreLike = "gibbs", *, output: PathLike, name: str | None = None, **options: Any
 ) -> Generated:
-    """Write a core's Verilog, manifest, datasheet, testbench, FuseSoC file and constraints."""
+    """Write a core's Verilog, manifest, datasheet, testbench, FuseSoC file and constraints.
+
+    An engine also gets a C header and, given a `model`, that model's image.
+    """
     folder = Path(output)
     check_writable(folder / "any")
     named = resolve_core(core, name, **options)
@@ -77,11 +87,12 @@ def _render(core: Core) -> dict[str, str]:
     )
     templates.filters["comment"] = partial(textwrap.indent, prefix="// ", predicate=bool)
     templates.filters["literal"] = _literal
+    templates.filters["code"] = "`{}`".format
     spec = core.spec
-    spec.cuts  # noqa: B018 - sizes the core once, before two threads need it
+    spec.latency  # noqa: B018 - sizes the core once, before two threads need it
     with ThreadPoolExecutor(1) as pool:  # the model loads while yosys writes the Verilog
         modules = pool.submit(core.emit)
-        vectors = port_vectors(spec, _TESTBENCH_VECTORS)
+        vectors = port_vectors(spec, _TESTBENCH_VECTORS, core.program)
     context: dict[str, Any] = {
         "name": core.name,
         "spec": spec,
@@ -90,11 +101,13 @@ def _render(core: Core) -> dict[str, str]:
         "modules": modules.result(),
         "vectors": vectors,
         "streams": isinstance(spec, SamplingSpec),
-        "gibbs": isinstance(spec, GibbsSpec),
+        "gibbs": core.gibbs,
         "warm_up": WARM_UP_STEPS + 2,
     }
-    texts = {end: templates.get_template(file).render(context) for end, file in _TEMPLATES.items()}
-    return {**texts, ".json": _manifest_text(core)}
+    files = _ENGINE_TEMPLATES if isinstance(spec, EngineSpec) else _TEMPLATES
+    texts = {end: templates.get_template(file).render(context) for end, file in files.items()}
+    texts[".json"] = _manifest_text(core)
+    return texts | (_program_texts(core.program) if core.program else {})
 
 
 def _literal(value: int, width: int) -> str:
@@ -105,6 +118,19 @@ def _literal(value: int, width: int) -> str:
         for low in reversed(range(0, width, piece))
     ]
     return pieces[0] if len(pieces) == 1 else "{" + ", ".join(pieces) + "}"
+
+
+def _program_texts(program: Program) -> dict[str, str]:
+    """The two streams as `$readmemh` reads them, and what else a host needs to know."""
+    described = {"format": _PROGRAM_FORMAT, "settings": program.settings, **program.legend}
+    texts = {
+        ".image.hex": "".join(f"{word:08x}\n" for word in program.image.tolist()),
+        ".model.json": json.dumps(described, indent=2) + "\n",
+    }
+    if program.data is not None:
+        beats = program.data[:, ::-1].tobytes()
+        texts[".data.hex"] = beats.hex("\n", program.data.shape[1]) + "\n"
+    return texts
 
 
 def _manifest_text(core: Core) -> str:

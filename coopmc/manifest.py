@@ -2,18 +2,21 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from coopmc.engine_models import model_flags, model_options, read_model
 from coopmc.errors import InputError
 from coopmc.files import PathLike
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.cores.options import flag
 from coopmc.golden.cores.sampling import SamplingSpec
 from coopmc.golden.cores.spec import BlockSpec, CoreSpec
+from coopmc.golden.engines.image import Program
+from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.ports import ports_of
 from coopmc.golden.stored import restore, store
 from coopmc.registry import component_class, make_spec, spec_class
@@ -29,6 +32,8 @@ class Core:
     spec: CoreSpec
     name: str
     manifest_path: Path | None = None
+    program: Program | None = field(default=None, compare=False)  # of an engine's `--model`
+    model_flags: tuple[str, ...] = ()  # the options that gave it
 
     def __post_init__(self) -> None:
         keywords = Path(__file__).with_name("verilog_keywords.txt").read_text().split()
@@ -48,6 +53,12 @@ class Core:
             raise InputError(
                 f"--name must differ from the names of the core's ports, not {self.name!r}"
             )
+
+    @property
+    def gibbs(self) -> GibbsSpec | None:
+        """The `gibbs` core that it is, or is built around."""
+        spec = self.spec.gibbs if isinstance(self.spec, EngineSpec) else self.spec
+        return spec if isinstance(spec, GibbsSpec) else None
 
     def emit(self) -> str:
         from coopmc.rtl.verilog import to_verilog
@@ -70,18 +81,19 @@ class Core:
         return verilog
 
     def manifest(self) -> dict[str, Any]:
-        spec = self.spec
-        if isinstance(spec, SamplingSpec):
-            values = spec.design.values
+        spec, gibbs = self.spec, self.gibbs
+        inner = gibbs or spec
+        if isinstance(inner, SamplingSpec):
+            values = inner.design.values
         else:
-            assert isinstance(spec, BlockSpec)
-            values = spec.inputs[0]
-        numbers = spec.log if isinstance(spec, GibbsSpec) else spec
+            assert isinstance(inner, BlockSpec)
+            values = inner.inputs[0]
+        numbers = gibbs.log if gibbs else spec
         facts = {
             "format": FORMAT,
             "top": self.name,
             "core": spec.kind,
-            "labels": vars(spec)["labels"],
+            "labels": vars(inner)["labels"],
             "lanes": values.count,
             "cycles_per_sample": spec.cycles_per_sample,
             "latency": spec.latency,
@@ -92,26 +104,43 @@ class Core:
                 "unit": getattr(numbers, "unit", "nat"),
             },
         }
-        if isinstance(spec, GibbsSpec):
-            facts |= {"sampler": spec.method, "error": msgspec.to_builtins(spec.accuracy)}
+        if gibbs:
+            facts |= {"sampler": gibbs.method, "error": msgspec.to_builtins(gibbs.accuracy)}
+        if isinstance(spec, EngineSpec):
+            facts["registers"] = {r.name: spec.registers.address(r.name) for r in spec.registers}
         return {**facts, "spec": store(spec)}
 
 
 def resolve_core(core: CoreLike, name: str | None = None, **options: Any) -> Core:
     """The core that a command's arguments mean."""
     if isinstance(core, str) and not core.lower().endswith(".json"):
-        spec = make_spec(core, **options)
-    elif options:
+        owner, settled = spec_class(core), None
+    else:
+        settled = (
+            Core(core, _default_name(core)) if isinstance(core, CoreSpec) else read_manifest(core)
+        )
+        owner = type(settled.spec)
+    wanted = {key: options.pop(key) for key in model_options(owner) if key in options}
+    if settled and options:
         raise InputError(
             f"a manifest or a spec settles every option; drop {flag(next(iter(options)))}"
         )
-    elif isinstance(core, CoreSpec):
-        spec = core
-    else:
-        stored = read_manifest(core)
-        return stored if name is None else replace(stored, name=name)
-    default_name = f"{spec.kind.replace('-', '_')}_{vars(spec)['labels']}"
-    return Core(spec, default_name if name is None else name)
+    model = read_model(owner, **wanted) if wanted else None
+    if settled is None:
+        if model is not None and issubclass(owner, EngineSpec):
+            spec: CoreSpec = owner.sized_for(model, **options)
+        else:
+            spec = make_spec(owner.kind, **options)
+        settled = Core(spec, _default_name(spec))
+    if model is not None and isinstance(engine := settled.spec, EngineSpec):
+        engine.check_fit(model)
+        settled = replace(settled, program=engine.compile(model), model_flags=model_flags(wanted))
+    return settled if name is None else replace(settled, name=name)
+
+
+def _default_name(spec: CoreSpec) -> str:
+    size = "" if isinstance(spec, EngineSpec) else f"_{vars(spec)['labels']}"
+    return spec.kind.replace("-", "_") + size
 
 
 def read_manifest(path: PathLike) -> Core:

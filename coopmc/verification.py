@@ -69,7 +69,7 @@ def verify(
     for stem in stems.values():
         check_writable(stem)
     simulators = [find_simulator(each, download=download) for each in names]
-    plan = make_plan(named.spec, asked.seed, asked.vectors)
+    plan = make_plan(named.spec, asked.seed, asked.vectors, named.program)
     with ThreadPoolExecutor() as pool:
         runs = list(
             pool.map(
@@ -87,6 +87,7 @@ def verify(
 
 def _command(core: Core, simulator: str, asked: VerifyOptions) -> str:
     run = ["--sim", simulator, "--seed", str(asked.seed), "--vectors", str(asked.vectors)]
+    run += core.model_flags
     if core.manifest_path:
         return shlex.join(["coopmc", "verify", str(core.manifest_path), *run])
     subject = [core.spec.kind, *option_flags(core.spec), "--name", core.name]

@@ -14,6 +14,7 @@ from amaranth.lib import wiring
 from coopmc.golden.cache import cached_folder, digest, source_digest
 from coopmc.golden.cores.sampling import SamplingSpec
 from coopmc.golden.cores.spec import CoreSpec
+from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.ports import ports_of
 from coopmc.golden.stored import store
 from coopmc.rtl.yosys import run_yosys
@@ -23,6 +24,7 @@ _TIDY = (
     "proc -norom",
     # An ASIC's registers have no initial value, so neither do ours in simulation.
     "setattr -unset init",
+    "delete t:$meminit_v2",
     # A table is never read out of range, and this form is a plain bit select.
     "chtype -map $shift $shiftx",
     "opt_expr -keepdc",
@@ -55,6 +57,11 @@ _AXI_PORTS = {
     "m_axis_tuser": "o.p.none",
     "m_axis_tid": "o.p.id",
 }
+_ENGINE_PORTS = _AXI_PORTS | {
+    "s_axis_tdata": "i.p.data",
+    "m_axis_tdata": "o.p.data",
+    "m_axis_tlast": "o.p.last",
+}
 
 
 def to_verilog(component: type[wiring.Component], spec: CoreSpec, name: str) -> str:
@@ -64,7 +71,11 @@ def to_verilog(component: type[wiring.Component], spec: CoreSpec, name: str) -> 
         (folder / "core.v").write_text(_emit(component(spec), name))
 
     rtl, golden = Path(__file__).parent, Path(inspect.getfile(ports_of)).parent
-    sources = source_digest(rtl, golden, golden / "cores", golden / "designs")
+    homes = (Path(inspect.getfile(each)).parent for each in (component, type(spec)))
+    folders = [rtl, golden, golden / "cores", golden / "designs", *homes]
+    if isinstance(spec, EngineSpec):
+        folders += [rtl / "engines", golden / "engines"]
+    sources = source_digest(*dict.fromkeys(folders))
     tools = [importlib.metadata.version(tool) for tool in ("amaranth", "pyosys")]
     key = digest(store(spec), name, sources, tools)
     return (cached_folder("verilog", key, build) / "core.v").read_text()
@@ -88,6 +99,8 @@ def _emit(core: wiring.Component, name: str) -> str:
 
 def _plain_identifier(escaped: re.Match[str]) -> str:
     """Amaranth's names hold dots, brackets and dollars, which scripts and some tools trip over."""
+    if escaped[1].isidentifier():  # so it was escaped for being a keyword
+        return f"{escaped[1]}_"
     return escaped[1].translate({ord("."): "__", ord("$"): "__n", ord("["): "__", ord("]"): ""})
 
 
@@ -114,6 +127,8 @@ def _to_rtlil(core: wiring.Component, name: str) -> str:
 def _member(core: wiring.Component, port: str) -> Value:
     if isinstance(core.spec, SamplingSpec):
         path = _AXI_PORTS.get(port, port)
+    elif isinstance(core.spec, EngineSpec):
+        path = _ENGINE_PORTS.get(port, port.replace("s_axil_", "control."))
     else:
         path = port.replace("_", "." if port.endswith("_valid") else ".p.", 1)
     return Value.cast(attrgetter(path)(core))

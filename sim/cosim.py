@@ -1,11 +1,9 @@
 """The generated Verilog, compiled by Verilator into a library that the sampling loops call."""
 
 import ctypes
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,16 +11,14 @@ import numpy as np
 from coopmc.errors import ToolError
 from coopmc.golden.backends import FixedBackend, Stream
 from coopmc.golden.backends.fixed import Codec, Harness, RtlStream
-from coopmc.golden.cache import cached_folder, digest
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.cores.log_fusion import LogFusionSpec
 from coopmc.golden.cores.sampling import SamplingSpec
 from coopmc.golden.formats import Ints
 from coopmc.rtl import LogFusion, SamplingCore
 from coopmc.rtl.verilog import to_verilog
-from coopmc.sim.simulators import find_simulator
+from coopmc.sim.verilated import reset_macros, verilated
 
-_HARNESS = Path(__file__).with_name("harness.cpp")
 _TOP = "compiled"
 
 
@@ -30,7 +26,7 @@ class CompiledCore:
     """A library that makes any number of instances of one core."""
 
     def __init__(self, spec: SamplingSpec | LogFusionSpec, *, download: bool = True) -> None:
-        self._library = library = ctypes.CDLL(str(_built(spec, download)))
+        self._library = library = _built(spec, download)
         word, address = ctypes.c_int64, ctypes.c_void_p
         library.open_core.argtypes, library.open_core.restype = [ctypes.c_uint32], address
         library.close_core.argtypes = [address]
@@ -54,8 +50,8 @@ class CompiledCore:
         return labels
 
 
-def _built(spec: SamplingSpec | LogFusionSpec, download: bool) -> Path:
-    macros = {"RESET": spec.reset_port, "RESET_LEVEL": int(spec.reset_polarity == "high")}
+def _built(spec: SamplingSpec | LogFusionSpec, download: bool) -> ctypes.CDLL:
+    macros = reset_macros(spec)
     if isinstance(spec, SamplingSpec):
         values, verilog = spec.design.values, to_verilog(SamplingCore, spec, _TOP)
         macros["PADDING"] = f"{spec.design.impossible}LL"
@@ -63,28 +59,7 @@ def _built(spec: SamplingSpec | LogFusionSpec, download: bool) -> Path:
         values, verilog = spec.inputs[0], to_verilog(LogFusion, spec, _TOP)
         macros["SUM_BITS"] = spec.sums.bits
     macros |= {"LANES": values.count, "BITS": values.bits}
-    # The macros go in a file, so that Verilator's runtime compiles the same for every core.
-    header = "".join(f"#define {name} {value}\n" for name, value in macros.items())
-    harness = header + _HARNESS.read_text()
-    command = [
-        *("verilator", "--cc", "--exe", "--build", "-j", "0", "-O3", "--prefix", "Vcore"),
-        *("--x-assign", "fast", "--x-initial", "fast", "--top-module", _TOP, "-Wno-fatal"),
-        *("-CFLAGS", "-fPIC -fvisibility=hidden", "-MAKEFLAGS", "OPT_FAST=-O2"),
-        # The compiler's C++ library may be newer than the one that Python has loaded.
-        *("-LDFLAGS", "-shared -static-libstdc++ -Wl,--exclude-libs,ALL"),
-        *("-o", "../core.so", "core.v", "harness.cpp"),
-    ]
-
-    def build(folder: Path) -> None:
-        simulator = find_simulator("verilator", download=download)
-        (folder / "core.v").write_text(verilog)
-        (folder / "harness.cpp").write_text(harness)
-        done = simulator.run(command, folder)
-        if done.returncode:
-            raise simulator.build_failure(done.stdout)
-        shutil.rmtree(folder / "obj_dir")
-
-    return cached_folder("cosim", digest(verilog, harness, command), build) / "core.so"
+    return verilated(verilog, _TOP, "harness.cpp", macros, download=download)
 
 
 class RtlBackend(FixedBackend):

@@ -1,25 +1,9 @@
 // Drives one Verilated core from the compiled sampling loops. The build defines LANES and BITS (of
 // one input value), and SUM_BITS for LogFusion; otherwise it is a core behind AXI4-Stream.
-#include <cstdint>
-#include <cstring>
-
-#include "Vcore.h"
-#include "verilated.h"
-
-#define EXPORT extern "C" __attribute__((visibility("default")))
 
 namespace {
 
 constexpr int64_t PATIENCE = 1 << 16;  // cycles without progress before a core counts as hung
-
-struct Instance {
-    VerilatedContext context;
-    Vcore core{(context.threads(1), &context)};
-
-    void settle() { core.clk = 0; core.eval(); }
-    void edge() { core.clk = 1; core.eval(); }
-    void cycle() { settle(); edge(); }
-};
 
 // Ports of any width are little-endian in memory. Lanes past `count` get `padding`.
 template <class Port>
@@ -40,9 +24,6 @@ void pack(Port& port, const int64_t* values, int64_t count, int64_t padding) {
 
 EXPORT Instance* open_core(uint32_t seed) {
     auto* self = new Instance;
-    self->core.RESET = RESET_LEVEL;
-    self->cycle();
-    self->core.RESET = !RESET_LEVEL;
 #ifndef SUM_BITS
     self->core.seed = seed;
     self->core.seed_valid = self->core.m_axis_tready = 1;
@@ -51,8 +32,6 @@ EXPORT Instance* open_core(uint32_t seed) {
 #endif
     return self;
 }
-
-EXPORT void close_core(Instance* self) { delete self; }
 
 #ifndef SUM_BITS
 

@@ -2,14 +2,17 @@
 
 import os
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from coopmc.golden.cores.sampling import SEEDS, SamplingSpec
 from coopmc.golden.cores.spec import BlockSpec, CoreSpec
+from coopmc.golden.engines.image import Program
+from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.formats import Ints
+from coopmc.sim.engine_plan import Job, engine_jobs
 from coopmc.sim.vectors import Draw, PortVectors, block_vectors, rare_noise_vectors, stream_vectors
 
 PLAN_VARIABLE = "COOPMC_BENCH_PLAN"
@@ -26,9 +29,11 @@ _MOST_BEATS = 2048
 class Plan:
     spec: CoreSpec
     seed: int
-    draws: dict[str, list[Draw]]
-    reseeds: list[tuple[int, list[Draw]]]
-    beats: dict[str, PortVectors]
+    bench: str  # the module that runs it
+    draws: dict[str, list[Draw]] = field(default_factory=dict)
+    reseeds: list[tuple[int, list[Draw]]] = field(default_factory=list)
+    beats: dict[str, PortVectors] = field(default_factory=dict)
+    jobs: list[Job] = field(default_factory=list)
 
     def save(self, path: Path) -> None:
         path.write_bytes(pickle.dumps(self))
@@ -39,13 +44,14 @@ class Plan:
         return plan
 
 
-def make_plan(spec: CoreSpec, seed: int, vectors: int) -> Plan:
+def make_plan(spec: CoreSpec, seed: int, vectors: int, program: Program | None = None) -> Plan:
     rng = np.random.default_rng(seed)
+    if isinstance(spec, EngineSpec):
+        return Plan(spec, seed, "engine_bench", jobs=engine_jobs(spec, rng, vectors, program))
     if isinstance(spec, BlockSpec):
         count = _affordable(vectors, spec.cycles_per_sample, spec.inputs[0].count)
-        return Plan(
-            spec, seed, {}, [], {run: block_vectors(spec, count, rng) for run in BLOCK_RUNS}
-        )
+        beats = {run: block_vectors(spec, count, rng) for run in BLOCK_RUNS}
+        return Plan(spec, seed, "block_bench", beats=beats)
 
     assert isinstance(spec, SamplingSpec)
     count = _affordable(vectors, spec.cycles_per_sample, spec.design.lanes)
@@ -62,12 +68,16 @@ def make_plan(spec: CoreSpec, seed: int, vectors: int) -> Plan:
         for new in (*SEEDS, *rng.integers(*SEEDS, 2).tolist())
     ]
     reseeds += rare_noise_vectors(spec, _affordable(vectors // 4, 1, 2 * spec.design.lanes), rng)
-    return Plan(spec, seed, draws, reseeds, {})
+    return Plan(spec, seed, "stream_bench", draws, reseeds)
 
 
-def port_vectors(spec: CoreSpec, vectors: int) -> PortVectors:
+def port_vectors(
+    spec: CoreSpec, vectors: int, program: Program | None = None
+) -> PortVectors | list[Job]:
     """One run from reset, for the plain Verilog bench. The same spec gives the same vectors."""
     rng = np.random.default_rng(0)
+    if isinstance(spec, EngineSpec):
+        return engine_jobs(spec, rng, vectors, program)
     if isinstance(spec, BlockSpec):
         return block_vectors(
             spec, _affordable(vectors, spec.cycles_per_sample, spec.inputs[0].count), rng

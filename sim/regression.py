@@ -12,7 +12,6 @@ from xml.etree import ElementTree
 
 from coopmc.errors import ToolError
 from coopmc.golden.cache import cached_folder, digest
-from coopmc.golden.cores.sampling import SamplingSpec
 from coopmc.sim.plan import PLAN_VARIABLE, Plan
 from coopmc.sim.simulators import Simulator
 
@@ -35,13 +34,12 @@ def run_benches(
 ) -> tuple[list[Outcome], list[Path]]:
     """Each test's outcome and, given `waves`, the waveform: at that path, plus its suffix."""
     build = _built(verilog, top, simulator, waves is not None)
-    bench = "stream_bench" if isinstance(plan.spec, SamplingSpec) else "block_bench"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         plan.save(folder / "plan.pickle")
         power_up = ["+verilator+rand+reset+2", f"+verilator+seed+{plan.seed % (2**31 - 1) + 1}"]
         arguments = {
-            "test_module": f"coopmc.sim.{bench}",
+            "test_module": f"coopmc.sim.{plan.bench}",
             "hdl_toplevel": top,
             "hdl_toplevel_lang": "verilog",
             "build_dir": str(build),

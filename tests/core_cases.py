@@ -14,9 +14,9 @@ def case(core, slow=False, **options):
 
 
 def every_core(slow=False):
-    """Each core once, and each data path of `gibbs`."""
+    """Each core but the engines once, and each data path of `gibbs`."""
     return [
-        *(case(core, slow, labels=3) for core in CORES if core != "gibbs"),
+        *(case(core, slow, labels=3) for core in CORES if core != "gibbs" and "engine" not in core),
         *(case("gibbs", slow, labels=5, lanes=2, sampler=name, id_bits=3) for name in SAMPLERS),
         case("gibbs", slow, labels=2),
     ]

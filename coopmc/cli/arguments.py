@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from coopmc.engine_models import model_options
 from coopmc.golden.cores.options import REQUIRED, Option, flag, options_of
 from coopmc.registry import CORES
 
@@ -69,13 +70,19 @@ def parse_core_command(
     named = next((word for word in arguments if word in CORES), "gibbs")
     shown = {key: value for key, value in options_of(CORES[named]).items() if key not in own}
     every = {key: value for owner in CORES.values() for key, value in options_of(owner).items()}
+    if named != "gibbs" or any(word.partition("=")[0] == "--model" for word in arguments):
+        # Only then, since these options come from the workloads, which take time to load.
+        engines = CORES.values() if named == "gibbs" else [CORES[named]]
+        modelled = {key: value for owner in engines for key, value in model_options(owner).items()}
+        add_options(parser, "the model to size it for, and to write the image of", modelled)
+        own = {**own, **modelled}
     others = {key: value for key, value in every.items() if key not in shown and key not in own}
     add_options(parser, f"options of {named}", shown, lists)
     add_options(parser, None, others, lists)
 
     given = vars(parser.parse_args(arguments))
     for key, value in given.items():
-        if isinstance(value, list):
+        if isinstance(value, list) and key not in own:
             values = [each for group in value for each in group]
             given[key] = values if len(values) > 1 else values[0]
     return given

@@ -95,5 +95,9 @@ class Workload(ABC):
     def check_output(self, output: Path) -> None:  # noqa: B027 - most take any name
         """Refuse, before the run, a name that the result cannot be saved under."""
 
+    def engine_model(self, source: Any) -> Any:
+        """What an engine's spec compiles, for a workload whose files it takes."""
+        raise NotImplementedError
+
     @abstractmethod
     def run(self, inputs: Sequence[Any], setting: Setting) -> Result: ...

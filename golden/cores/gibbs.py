@@ -34,28 +34,14 @@ _PAPER_OPTIONS = ("table_size", "table_bits", "threshold_bits", "index", "exp")
 
 
 @dataclass(frozen=True, kw_only=True)
-class GibbsSpec(SamplingSpec):
-    """Draws one label from the softmax of its log-weights, with the random generator inside.
+class SamplerOptions:
+    """How a softmax is drawn from, by a `gibbs` core alone or inside an engine."""
 
-    Log-weights are signed, and larger means likelier. The most negative code is forbidden: that
-    label is never drawn. Widths and tables are the smallest that meet `--max-error` and `--reach`.
-    """
-
-    kind = "gibbs"
-
-    labels: int = labels_option(MAX_LABELS)
     sampler: str | None = option(
         None,
         "how the label is drawn (default: gumbel, or pipe-tree with one of the paper's options)",
         choices=(*METHODS, "gumbel"),
     )
-    input_bits: int | None = option(
-        None, "width of one input (default: 5 + fraction bits)", (2, 32)
-    )
-    fraction_bits: int | None = option(
-        None, "fraction bits of one input (default: 5)", (0, MAX_FRACTION_BITS)
-    )
-    unit: str = unit_option()
     max_error: float | None = option(
         None, f"worst total variation over the test suite (default: {DEFAULT_ERROR})", (0.0, 0.5)
     )
@@ -72,6 +58,26 @@ class GibbsSpec(SamplingSpec):
     )
     exp: str | None = option(None, "the exp kernel (default: table)", choices=("table", "approx"))
     dynorm: bool = option(True, "normalise with DyNorm")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GibbsSpec(SamplerOptions, SamplingSpec):
+    """Draws one label from the softmax of its log-weights, with the random generator inside.
+
+    Log-weights are signed, and larger means likelier. The most negative code is forbidden: that
+    label is never drawn. Widths and tables are the smallest that meet `--max-error` and `--reach`.
+    """
+
+    kind = "gibbs"
+
+    labels: int = labels_option(MAX_LABELS)
+    input_bits: int | None = option(
+        None, "width of one input (default: 5 + fraction bits)", (2, 32)
+    )
+    fraction_bits: int | None = option(
+        None, "fraction bits of one input (default: 5)", (0, MAX_FRACTION_BITS)
+    )
+    unit: str = unit_option()
 
     def _check(self) -> None:
         super()._check()

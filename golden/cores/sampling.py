@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from coopmc.errors import InputError
 from coopmc.golden.cores.options import Option, option
 from coopmc.golden.cores.spec import (
-    CoreSpec,
+    PipelineSpec,
     check_lanes,
     field_stimulus,
     labels_option,
@@ -31,7 +31,7 @@ _SEED = Option("", SEEDS)
 
 
 @dataclass(frozen=True, kw_only=True)
-class SamplingSpec(CoreSpec):
+class SamplingSpec(PipelineSpec):
     """A design, its random generator and the stream shell around them."""
 
     labels: int = labels_option()

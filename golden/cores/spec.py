@@ -17,13 +17,11 @@ from coopmc.golden.stored import Stored, resolved
 Beats = dict[str, Ints]
 
 MAX_LANES = 1024
+PIPELINE_DEPTHS = (1, 256)
 
 
 @dataclass(frozen=True, kw_only=True)
 class CoreSpec(Stored, ABC):
-    pipeline_depth: int | None = option(
-        None, "register stages (default: tuned for throughput per area)", (1, 256)
-    )
     reset: str = option("sync", "kind of reset", choices=("sync", "async"))
     reset_polarity: str = option(
         "high", "active level of the reset; low names the port rst_n", choices=("high", "low")
@@ -32,11 +30,42 @@ class CoreSpec(Stored, ABC):
     def __post_init__(self) -> None:
         validate(self)
         self._check()
-        if self.pipeline_depth is not None:
-            self.cuts  # noqa: B018 - refuses a depth that this core cannot have
 
     def _check(self) -> None:
         """Refuse options that are allowed alone but not together."""
+
+    @property
+    @abstractmethod
+    def latency(self) -> int:
+        """Clock edges from the last beat of an input to its (first) result."""
+
+    @property
+    @abstractmethod
+    def cycles_per_sample(self) -> float: ...
+
+    @property
+    def reset_port(self) -> str:
+        return "rst" if self.reset_polarity == "high" else "rst_n"
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.description.split("\n\n")[0].split())
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self) or ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PipelineSpec(CoreSpec):
+    pipeline_depth: int | None = option(
+        None, "register stages (default: tuned for throughput per area)", PIPELINE_DEPTHS
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.pipeline_depth is not None:
+            self.cuts  # noqa: B018 - refuses a depth that this core cannot have
 
     @property
     @abstractmethod
@@ -55,28 +84,15 @@ class CoreSpec(Stored, ABC):
 
     @property
     def latency(self) -> int:
-        """Clock edges from the last beat of an input to its (first) result."""
         return sum(self.cuts)
 
     @property
     def cycles_per_sample(self) -> int:
         return 1
 
-    @property
-    def reset_port(self) -> str:
-        return "rst" if self.reset_polarity == "high" else "rst_n"
-
-    @property
-    def summary(self) -> str:
-        return " ".join(self.description.split("\n\n")[0].split())
-
-    @property
-    def description(self) -> str:
-        return inspect.getdoc(self) or ""
-
 
 @dataclass(frozen=True, kw_only=True)
-class BlockSpec(CoreSpec):
+class BlockSpec(PipelineSpec):
     """A pipeline that never stalls: `i_valid` marks a beat going in, `o_valid` one coming out."""
 
     @property

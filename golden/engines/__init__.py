@@ -1,0 +1,1 @@
+"""Whole accelerators: their specs, registers, images and bit-exact models."""

@@ -1,0 +1,1 @@
+"""Whole accelerators: one shell, and a machine for each workload."""
