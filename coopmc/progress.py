@@ -3,13 +3,36 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import Event
+
+_stop: ContextVar[Event | None] = ContextVar("stop", default=None)
+
+
+class Abandoned(BaseException):
+    """What an interrupt is to a thread that cannot be sent one."""
+
+
+@contextmanager
+def in_background(stop: Event) -> Iterator[None]:
+    """Work done inside shows no bars, and once `stop` is set it ends at its next report."""
+    token = _stop.set(stop)
+    try:
+        yield
+    finally:
+        _stop.reset(token)
+
+
+def _report_unseen(done: int, total: int) -> None:
+    if (stop := _stop.get()) and stop.is_set():
+        raise Abandoned
 
 
 @contextmanager
 def progress_bar(title: str, unit: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function to call with the work done so far and its total."""
-    if not sys.stderr.isatty():
-        yield lambda done, total: None
+    if _stop.get() or not sys.stderr.isatty():
+        yield _report_unseen
         return
 
     from tqdm import tqdm

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 from coopmc.errors import InputError
 from coopmc.files import PathLike, check_writable, write_whole
@@ -12,6 +12,9 @@ from coopmc.golden.cores.options import construct, flag, option, options_of, val
 from coopmc.plots import check_plot_name, encode_plot
 from coopmc.workloads import workload_class
 from coopmc.workloads.workload import Setting, Workload
+
+if TYPE_CHECKING:
+    from coopmc.golden.backends import Backend
 
 # The workload decides the label count and the seeds, and a tid changes nothing.
 CORE_OPTIONS = {
@@ -37,6 +40,44 @@ class RunOptions:
         validate(self)
 
 
+@dataclass(frozen=True)
+class BackendChoice:
+    """A backend as the user asked for it, which unlike a backend can be pickled."""
+
+    name: str = "float"
+    core_options: tuple[tuple[str, Any], ...] = ()
+    download: bool = True
+
+    @classmethod
+    def take(cls, name: str | None, download: bool, options: dict[str, Any]) -> Self:
+        """Removes the core's options from `options`."""
+        core_options = tuple(
+            (key, described.checked(key, options.pop(key)))
+            for key, (described, _) in CORE_OPTIONS.items()
+            if key in options
+        )
+        if core_options and name is None:
+            raise InputError(
+                f"{flag(core_options[0][0])} describes a core, and the default backend has none; "
+                "add --backend fixed or --backend rtl"
+            )
+        return cls(name, core_options, download) if name in ("fixed", "rtl") else cls()
+
+    def open(self, fault_rate: float = 0.0) -> "Backend":
+        if self.name == "rtl":
+            from coopmc.sim.cosim import RtlBackend
+
+            return RtlBackend(
+                download=self.download, fault_rate=fault_rate, **dict(self.core_options)
+            )
+
+        from coopmc.golden.backends import Backend, FixedBackend
+
+        if self.name == "fixed":
+            return FixedBackend(fault_rate=fault_rate, **dict(self.core_options))
+        return Backend(fault_rate=fault_rate)
+
+
 def run(
     workload: str,
     *inputs: Any,
@@ -57,7 +98,7 @@ def run(
         backend=backend, seed=seed, fault_rate=fault_rate, threads=threads, download=download
     )
     owner = workload_class(workload)
-    core_options = {key: options.pop(key) for key in CORE_OPTIONS if key in options}
+    choice = BackendChoice.take(asked.backend, asked.download, options)
     job: Workload = construct(owner, workload, **options)
     job.check_inputs(inputs)
     if output is not None:
@@ -67,11 +108,10 @@ def run(
         check_writable(Path(plot))
         check_plot_name(Path(plot))
 
-    _refuse_overwriting([*inputs, *options.values()], output, plot)
+    refuse_overwriting([*inputs, *options.values()], output, plot)
 
-    setting = Setting(
-        _backend(asked, core_options), asked.seed, asked.threads or os.cpu_count() or 1
-    )
+    threads = asked.threads or os.cpu_count() or 1
+    setting = Setting(choice.open(asked.fault_rate), asked.seed, threads)
     result = job.run(inputs, setting)
     files = {} if output is None else result.files(Path(output))
     if plot is not None:
@@ -80,28 +120,8 @@ def run(
     return result
 
 
-def _refuse_overwriting(arguments: list[Any], *outputs: PathLike | None) -> None:
+def refuse_overwriting(arguments: list[Any], *outputs: PathLike | None) -> None:
     read = {Path(each).resolve() for each in arguments if isinstance(each, str | os.PathLike)}
     for output in outputs:
         if output is not None and Path(output).resolve() in read and Path(output).exists():
             raise InputError(f"{output}: is an input of this run, so it will not be overwritten")
-
-
-def _backend(asked: RunOptions, core_options: dict[str, Any]) -> Any:
-    for name, value in core_options.items():
-        CORE_OPTIONS[name][0].checked(name, value)
-    if core_options and asked.backend is None:
-        raise InputError(
-            f"{flag(next(iter(core_options)))} describes a core, and the default backend has none; "
-            "add --backend fixed or --backend rtl"
-        )
-    if asked.backend == "rtl":
-        from coopmc.sim.cosim import RtlBackend
-
-        return RtlBackend(download=asked.download, fault_rate=asked.fault_rate, **core_options)
-
-    from coopmc.golden.backends import Backend, FixedBackend
-
-    if asked.backend == "fixed":
-        return FixedBackend(fault_rate=asked.fault_rate, **core_options)
-    return Backend(fault_rate=asked.fault_rate)

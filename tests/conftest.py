@@ -33,3 +33,25 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def journals(tmp_path, monkeypatch):
+    """An empty cache of finished jobs, beside the usual one of compiled kernels."""
+    monkeypatch.setattr("coopmc.studies.journal.cache_root", lambda: tmp_path / "journals")
+    return tmp_path / "journals"
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """The address of a local Dask cluster, whose worker has a process of its own."""
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=1,
+        threads_per_worker=2,
+        host="127.0.0.1",
+        dashboard_address=None,
+        local_directory=tmp_path_factory.mktemp("dask"),
+    ) as local:
+        yield local.scheduler_address

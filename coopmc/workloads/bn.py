@@ -3,21 +3,25 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from coopmc.errors import InputError
 from coopmc.formats.networks import read_network
 from coopmc.formats.networks.uai import encode_marginals, read_evidence
 from coopmc.formats.text import content_suffix
 from coopmc.golden.cores.options import option, unknown_name
-from coopmc.golden.workloads.bn.blocks import WHOLE_LIMIT, blocked, single_sites
+from coopmc.golden.formats import Floats
+from coopmc.golden.workloads.bn.blocks import WHOLE_LIMIT, Plan, blocked, single_sites
 from coopmc.golden.workloads.bn.builtin import BUILT_IN, built_in
 from coopmc.golden.workloads.bn.graph import Graph
 from coopmc.golden.workloads.bn.network import Network
 from coopmc.plots import Curves
 from coopmc.progress import progress_bar
+from coopmc.workloads.judging import ComparingJudge, Outcome, Quality, Verdict
 from coopmc.workloads.workload import Result, Setting, Workload
 
 if TYPE_CHECKING:
@@ -113,15 +117,24 @@ class BayesianNetwork(Workload):
             raise InputError(f"{output}: marginals are saved as .json or .MAR")
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> NetworkResult:
-        network = self._network(*inputs)
-        network = network.given(*self._observations(network))
-        graph = Graph.of(network)
-        plan = (
-            blocked(graph, self.block_limit) if self.schedule == "blocked" else single_sites(graph)
-        )
+        return self.infer(*self._planned(inputs), setting)
 
+    def judge(self, inputs: Sequence[Any]) -> "MarginalJudge":
+        graph, plan = self._planned(inputs)
+        # The run and its reference may each be off by the tolerance.
+        return MarginalJudge(workload=self, graph=graph, plan=plan, max_loss=2 * self.tolerance)
+
+    def _planned(self, inputs: Sequence[Any]) -> tuple[Graph, Plan]:
+        network = self._network(*inputs)
+        graph = Graph.of(network.given(*self._observations(network)))
+        if self.schedule == "blocked":
+            return graph, blocked(graph, self.block_limit)
+        return graph, single_sites(graph)
+
+    def infer(self, graph: Graph, plan: Plan, setting: Setting) -> NetworkResult:
         from coopmc.golden.workloads.bn.inference import CHAINS, infer
 
+        network = graph.network
         with progress_bar("bn", "sweep") as progress:
             posterior = infer(
                 graph,
@@ -180,6 +193,41 @@ class BayesianNetwork(Workload):
             splits = [(piece[:sign].strip(), piece[sign + 1 :].strip()) for sign in signs]
             observations.append(next((pair for pair in splits if pair[0] in known), splits[0]))
         return observations
+
+
+@dataclass(frozen=True, kw_only=True)
+class MarginalJudge(ComparingJudge):
+    """Faulted chains can agree with each other on wrong marginals, so diagnostics are no judge."""
+
+    step_unit = "sweeps"
+    quality = Quality("worst marginal error")
+    default_runs = 20
+
+    workload: BayesianNetwork
+    graph: Graph
+    plan: Plan
+    standard: Floats | None = None
+
+    @property
+    def criterion(self) -> str:
+        return f"it converges with every marginal within {self.max_loss:g} of fault-free float's"
+
+    def reference(self, setting: Setting) -> Floats:
+        return _chances(self.workload.infer(self.graph, self.plan, setting))
+
+    def against(self, references: Sequence[Floats]) -> Self:
+        return replace(self, standard=np.mean(references, axis=0))
+
+    def _run(self, setting: Setting) -> Outcome:
+        assert self.standard is not None
+        result = self.workload.infer(self.graph, self.plan, setting)
+        error = float(np.abs(_chances(result) - self.standard).max())
+        verdict = Verdict.RIGHT if error <= self.max_loss else Verdict.WRONG
+        return Outcome(verdict, result.sweeps, error)
+
+
+def _chances(result: NetworkResult) -> Floats:
+    return np.array([p for marginal in result.marginals.values() for p in marginal.values()])
 
 
 def _evid_beside(model: Path) -> Path | None:

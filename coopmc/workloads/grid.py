@@ -1,5 +1,7 @@
 """What the grid workloads share: their options, and the way from a model to a result."""
 
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,7 @@ from coopmc.golden.workloads.grid.model import (
 from coopmc.golden.workloads.grid.summaries import NormalisedError, uncertainty
 from coopmc.progress import progress_bar
 from coopmc.workloads.grid_result import GridResult
+from coopmc.workloads.judging import CurveJudge, Measured, Quality
 from coopmc.workloads.workload import Setting, Workload
 
 MOST_COSTS = 1 << 30
@@ -29,6 +32,16 @@ MOST_LABELS = 1024
 _SWEEPS = (1, 10**6)
 _TEMPERATURES = (1e-9, 1e9)
 _SAMPLING_CHAINS = 4
+
+
+@dataclass(frozen=True)
+class GridProblem:
+    """A workload's inputs, read. It can be pickled."""
+
+    model: GridModel
+    guess: Labels | None = None  # rows × columns × planes, if the model is planes one above another
+    finish: Callable[[GridResult], GridResult] | None = None  # adds the workload's own scores
+    reference: Labels | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,12 +109,21 @@ class GridWorkload(Workload):
         """The answer after sampling: each pixel's likeliest label."""
         return marginals.argmax(axis=-1).astype(np.int32)
 
-    def infer(self, model: GridModel, setting: Setting, guess: Labels | None = None) -> GridResult:
-        """A `guess` of rows × columns × planes is for a model of the planes one above another."""
+    @abstractmethod
+    def problem(self, inputs: Sequence[Any]) -> GridProblem: ...
+
+    def run(self, inputs: Sequence[Any], setting: Setting) -> GridResult:
+        return self.infer(self._with_reference(self.problem(inputs)), setting)
+
+    def judge(self, inputs: Sequence[Any]) -> "EnergyJudge":
+        return EnergyJudge(workload=self, problem=self._with_reference(self.problem(inputs)))
+
+    def infer(self, problem: GridProblem, setting: Setting) -> GridResult:
         from coopmc.golden.workloads.grid.chain import Plan, run_chains
 
+        model, guess = problem.model, problem.guess
         name, count = type(self).__name__.lower(), len(model.smoothness)
-        error_of = self._error_measure(model, setting, guess)
+        error_of = self._error_measure(problem, setting)
         chains = self.chains or (_SAMPLING_CHAINS if self.samples else 1)
         if self.start == "random":
             rng = np.random.default_rng(setting.seed)
@@ -132,7 +154,7 @@ class GridWorkload(Workload):
             labels, marginals = run.labels[run.energies[:, -1].argmin()], None
         else:
             labels, marginals = self.estimate(run.marginals), unstacked(run.marginals)
-        return GridResult(
+        result = GridResult(
             **setting.provenance(),
             updates=run.labels.size * self.sweeps,
             seconds=run.seconds,
@@ -147,6 +169,7 @@ class GridWorkload(Workload):
             diagnosis=diagnose(run.energies[:, self._discarded :]) if self.samples else None,
             scores={"normalised_mse": float(error_of(labels))} if error_of else {},
         )
+        return problem.finish(result) if problem.finish else result
 
     def _temperatures(self, model: GridModel, guessed: bool) -> Floats:
         """Geometric cooling: throughout to anneal, and for half the burn-in to sample."""
@@ -162,12 +185,18 @@ class GridWorkload(Workload):
         cooling = np.geomspace(max(hot, self.temperature), self.temperature, self._discarded // 2)
         return np.append(cooling, np.full(self.sweeps - len(cooling), self.temperature))
 
-    def _error_measure(
-        self, model: GridModel, setting: Setting, guess: Labels | None
-    ) -> NormalisedError | None:
+    def _with_reference(self, problem: GridProblem) -> GridProblem:
+        if self.reference is None:
+            return problem
+        *shape, count = problem.model.data.shape
+        size = tuple(shape) if problem.guess is None else problem.guess.shape
+        labels = read_label_map(self.reference, "the reference", count, size)
+        return replace(problem, reference=labels)
+
+    def _error_measure(self, problem: GridProblem, setting: Setting) -> NormalisedError | None:
         from coopmc.golden.backends import Backend
 
-        count = len(model.smoothness)
+        golden = problem.reference
         if self.reference_sweeps:
             longer = replace(
                 self,
@@ -179,13 +208,24 @@ class GridWorkload(Workload):
             )
             # Another seed, or a float run would share its luck with its own reference.
             apart = Setting(Backend(), setting.seed + 1, setting.threads)
-            golden = longer.infer(model, apart, guess).labels
-        elif self.reference is not None:
-            shape = model.data.shape[:2] if guess is None else guess.shape
-            golden = read_label_map(self.reference, "the reference", count, shape)
-        else:
+            golden = longer.infer(replace(problem, finish=None), apart).labels
+        if golden is None:
             return None
-        return NormalisedError(stacked(golden), count)
+        return NormalisedError(stacked(golden), len(problem.model.smoothness))
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnergyJudge(CurveJudge):
+    quality = Quality("energy")
+    default_runs = 10
+
+    workload: GridWorkload
+    problem: GridProblem
+
+    def measure(self, setting: Setting) -> Measured:
+        result = self.workload.infer(self.problem, setting)
+        scores = {name: value for name, value in result.scores.items() if isinstance(value, float)}
+        return Measured(result.energy, result.energies.min(axis=0), scores)
 
 
 def tuned(name: str, default: Any) -> Any:

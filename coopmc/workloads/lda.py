@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from coopmc.golden.workloads.diagnostics import Diagnosis, diagnose
 from coopmc.golden.workloads.lda.model import Corpus, LdaModel, Snapshot
 from coopmc.plots import Curves
 from coopmc.progress import progress_bar
+from coopmc.workloads.judging import CurveJudge, Measured, Quality
 from coopmc.workloads.workload import Result, Setting, Workload
 
 if TYPE_CHECKING:
@@ -109,6 +110,14 @@ class LdaResult(Result):
         return encode_result(self.model, summary, max(map(len, self.top_words)), output)
 
 
+class LdaProblem(NamedTuple):
+    model: LdaModel
+    vocabulary: list[str] | None
+    first_id: int
+    format: str
+    unknown_tokens: int | None
+
+
 def _printable(word: str | int) -> str:
     return str(word) if str(word).isprintable() else repr(word)
 
@@ -122,6 +131,7 @@ class Lda(Workload):
     """
 
     inputs = ("CORPUS", "[VOCABULARY]")
+    study_defaults: ClassVar = {"sweeps": 100}
 
     topics: int | None = option(None, f"number of topics (default: {DEFAULTS['topics']})", TOPICS)
     sweeps: int = option(500, "times that every token is updated", (1, 10**6))
@@ -159,15 +169,27 @@ class Lda(Workload):
                     raise InputError(f"{path}: -o would overwrite {flag(name)}")
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> LdaResult:
+        return self.fit(self._problem(inputs), setting)
+
+    def judge(self, inputs: Sequence[Any]) -> "LikelihoodJudge":
+        if self.checkpoint is not None:
+            raise InputError("--checkpoint is for one run; a study resumes by itself")
+        return LikelihoodJudge(workload=self, problem=self._problem(inputs))
+
+    def _problem(self, inputs: Sequence[Any]) -> LdaProblem:
         trained = self._trained()
         values = {name: self._value(name, trained) for name in DEFAULTS}
         documents, unknown = self._documents(inputs, trained)
         self._check_size(documents, values["topics"])
         corpus = Corpus.from_counts(documents.counts)
         model = LdaModel(corpus, **values, trained=trained.word_counts if trained else None)
+        names = trained or documents
+        return LdaProblem(model, names.vocabulary, names.first_id, documents.format, unknown)
 
+    def fit(self, problem: LdaProblem, setting: Setting) -> LdaResult:
         from coopmc.golden.workloads.lda.chains import Chains
 
+        model, corpus = problem.model, problem.model.corpus
         chains = Chains(model, setting.backend, setting.seed)
         with ExitStack() as resources:
             start, keep = self._start(chains, model, setting, resources)
@@ -185,8 +207,8 @@ class Lda(Workload):
             word_counts=word_counts,
             alpha=model.alpha,
             beta=model.beta,
-            vocabulary=(trained or documents).vocabulary,
-            first_id=(trained or documents).first_id,
+            vocabulary=problem.vocabulary,
+            first_id=problem.first_id,
             curves=curves,
         )
         return LdaResult(
@@ -197,9 +219,9 @@ class Lda(Workload):
             log_likelihood_per_token=float(curves[best, -1]),
             top_words=fitted.top_words(self.top_words),
             diagnosis=diagnose(curves[:, self.sweeps // 2 + 1 :]),
-            corpus_format=documents.format,
+            corpus_format=problem.format,
             tokens=corpus.token_count,
-            unknown_tokens=unknown,
+            unknown_tokens=problem.unknown_tokens,
             resumed_after=start.sweeps,
         )
 
@@ -273,3 +295,16 @@ class Lda(Workload):
         if start.sweeps > self.sweeps:
             raise InputError(f"{path}: has done {start.sweeps} sweeps; --sweeps cannot be fewer")
         return start, resources.enter_context(checkpointing(path, run, self.checkpoint_every))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LikelihoodJudge(CurveJudge):
+    quality = Quality("log-likelihood per token", higher_is_better=True)
+    default_runs = 10
+
+    workload: Lda
+    problem: LdaProblem
+
+    def measure(self, setting: Setting) -> Measured:
+        result = self.workload.fit(self.problem, setting)
+        return Measured(result.log_likelihood_per_token, result.model.curves[:, 1:].max(axis=0), {})

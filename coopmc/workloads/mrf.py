@@ -10,9 +10,7 @@ from coopmc.errors import InputError
 from coopmc.formats.arrays import name_of, read_array
 from coopmc.golden.cores.options import flag, option, options_of
 from coopmc.golden.workloads.grid.model import Costs, GridModel
-from coopmc.workloads.grid import MOST_LABELS, GridWorkload, check_size
-from coopmc.workloads.grid_result import GridResult
-from coopmc.workloads.workload import Setting
+from coopmc.workloads.grid import MOST_LABELS, GridProblem, GridWorkload, check_size
 
 _LARGEST_COST = 1e12  # leaves room in single precision for any edge and temperature
 
@@ -33,12 +31,12 @@ class Mrf(GridWorkload):
         metavar="FILE",
     )
 
-    def run(self, inputs: Sequence[Any], setting: Setting) -> GridResult:
+    def problem(self, inputs: Sequence[Any]) -> GridProblem:
         data = _data_costs(inputs[0])
         rows, columns, labels = data.shape
         pairs = self._pairs(labels, *inputs[1:])
         edges = None if self.edges is None else _finite(self.edges, "the edges", (2, rows, columns))
-        return self.infer(GridModel(data, pairs, edges), setting)
+        return GridProblem(GridModel(data, pairs, edges))
 
     def _pairs(self, labels: int, source: Any = None) -> Costs:
         if source is None:

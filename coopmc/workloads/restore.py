@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,8 @@ from coopmc.golden.workloads.grid.restoration import (
     noise_costs,
     psnr,
 )
-from coopmc.workloads.grid import GridWorkload, check_size, scored, stacked, tuned
+from coopmc.workloads.grid import GridProblem, GridWorkload, check_size, scored, stacked, tuned
 from coopmc.workloads.grid_result import GridResult
-from coopmc.workloads.workload import Setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class Restore(GridWorkload):
     end_temperature: float = tuned("end_temperature", 0.02)
     temperature: float = tuned("temperature", 0.5)
 
-    def run(self, inputs: Sequence[Any], setting: Setting) -> GridResult:
+    def problem(self, inputs: Sequence[Any]) -> GridProblem:
         picture = read_picture(inputs[0], "the picture")
         observed = self._observed(picture, *inputs[1:])
         truth = None if self.truth is None else read_picture(self.truth, "the truth", picture).rgb()
@@ -59,13 +59,8 @@ class Restore(GridWorkload):
         costs = noise_costs(grey, known, self.labels, noise, self.data_cap)
         model = GridModel(costs, self.pair_costs(self.labels, step / noise), edges)
         filled = [np.rint(fill_holes(plane, observed) / step).astype(np.int32) for plane in planes]
-
-        result = self.infer(model, setting, np.dstack(filled) if len(filled) > 1 else filled[0])
-        scores = {"noise": noise}
-        if truth is not None:
-            scores["psnr_db"] = psnr(np.atleast_3d(result.picture), truth)
-            scores["input_psnr_db"] = psnr(channels, truth)
-        return scored(result, scores)
+        guess = np.dstack(filled) if len(filled) > 1 else filled[0]
+        return GridProblem(model, guess, partial(_score, noise, channels, truth))
 
     def estimate(self, marginals: NDArray[np.float32]) -> Labels:
         """Grey levels are ordered, so their mean has the least error."""
@@ -82,3 +77,13 @@ class Restore(GridWorkload):
                 "where the picture is to be filled in"
             )
         return observed
+
+
+def _score(
+    noise: float, noisy: NDArray[Any], truth: NDArray[Any] | None, result: GridResult
+) -> GridResult:
+    scores = {"noise": noise}
+    if truth is not None:
+        scores["psnr_db"] = psnr(np.atleast_3d(result.picture), truth)
+        scores["input_psnr_db"] = psnr(noisy, truth)
+    return scored(result, scores)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from coopmc.formats.pictures import Picture, read_picture
 from coopmc.formats.scribbles import read_scribbles
 from coopmc.golden.cores.options import option
 from coopmc.golden.workloads.grid.model import GridModel
-from coopmc.workloads.grid import GridWorkload, scored, tuned
+from coopmc.workloads.grid import GridProblem, GridWorkload, scored, tuned
 from coopmc.workloads.grid_result import GridResult
-from coopmc.workloads.workload import Setting
+
+Regions = tuple[NDArray[np.bool_], NDArray[np.bool_]]
 
 _UNSURE = 128  # GrabCut's truths have a band of this grey along the outline
 
@@ -34,7 +36,7 @@ class Segment(GridWorkload):
     end_temperature: float = tuned("end_temperature", 0.5)
     temperature: float = tuned("temperature", 4.0)
 
-    def run(self, inputs: Sequence[Any], setting: Setting) -> GridResult:
+    def problem(self, inputs: Sequence[Any]) -> GridProblem:
         from coopmc.golden.workloads.grid import segmentation
 
         picture = read_picture(inputs[0], "the picture")
@@ -51,15 +53,20 @@ class Segment(GridWorkload):
         colours = picture.rgb()
         costs = segmentation.region_costs(colours, marks)
         model = GridModel(costs, self.pair_costs(2), segmentation.contrast_edges(colours))
-        result = self.infer(model, setting, segmentation.broad_regions(costs))
-        scores["foreground_share"] = float(result.labels.mean())
-        if truth is not None:
-            scores |= segmentation.overlap_scores(result.labels == 1, *truth)
-        return scored(result, scores)
+        return GridProblem(model, segmentation.broad_regions(costs), partial(_score, scores, truth))
 
-    def _true_regions(self, picture: Picture) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    def _true_regions(self, picture: Picture) -> Regions:
         """The foreground, and the pixels that are scored."""
         truth = read_picture(self.truth, "the truth", like=picture)
         grey = truth.samples.max(axis=2) * truth.visible
         brightest = grey.max()
         return grey > brightest / 2, (grey != _UNSURE) | (brightest == _UNSURE)
+
+
+def _score(pens: dict[str, Any], truth: Regions | None, result: GridResult) -> GridResult:
+    from coopmc.golden.workloads.grid.segmentation import overlap_scores
+
+    scores = pens | {"foreground_share": float(result.labels.mean())}
+    if truth is not None:
+        scores |= overlap_scores(result.labels == 1, *truth)
+    return scored(result, scores)

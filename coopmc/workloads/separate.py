@@ -1,9 +1,10 @@
 """Sound source separation (CoopMC section II-B)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +15,11 @@ from coopmc.formats.pictures import check_map_name
 from coopmc.formats.wav import Sound, encode_wav, read_wav
 from coopmc.golden.cores.options import option
 from coopmc.golden.workloads.grid.model import GridModel
-from coopmc.workloads.grid import GridWorkload, tuned
+from coopmc.workloads.grid import GridProblem, GridWorkload, scored, tuned
 from coopmc.workloads.grid_result import GridResult
-from coopmc.workloads.workload import Setting
+
+if TYPE_CHECKING:
+    from coopmc.golden.workloads.grid.separation import Mixture
 
 MOST_SAMPLES = 1 << 25
 _SHORTEST_SECONDS = 0.1
@@ -55,18 +58,14 @@ class Separate(GridWorkload):
         if not _is_wav(output):
             check_map_name(output, also=".wav, ")
 
-    def run(self, inputs: Sequence[Any], setting: Setting) -> Separation:
-        from coopmc.golden.workloads.grid.separation import Mixture, separation_scores
+    def problem(self, inputs: Sequence[Any]) -> GridProblem:
+        from coopmc.golden.workloads.grid.separation import Mixture
 
-        rate, samples = _read_mixture(inputs[0])
-        clean = self._clean_sources(rate, len(samples))
-        mixture = Mixture(samples, rate)
-        result = self.infer(GridModel(mixture.costs(), self.pair_costs(2)), setting)
-        sources = mixture.sources(result.labels)
-        if clean is not None:
-            scores = separation_scores(sources, samples.T, clean)
-            result = replace(result, scores=result.scores | scores)
-        return Separation(**vars(result), sources=tuple(Sound(rate, s[:, None]) for s in sources))
+        sound = _read_mixture(inputs[0])
+        clean = self._clean_sources(sound.rate, len(sound.samples))
+        mixture = Mixture(sound.samples, sound.rate)
+        model = GridModel(mixture.costs(), self.pair_costs(2))
+        return GridProblem(model, finish=partial(_separate, sound, mixture, clean))
 
     def _clean_sources(self, rate: int, length: int) -> NDArray[np.float32] | None:
         """Mono, and cut or padded to the mixture's length."""
@@ -87,6 +86,17 @@ class Separate(GridWorkload):
         if _one_sound(clean.T):
             raise InputError("--truth must be two different sounds, and neither of them silence")
         return clean
+
+
+def _separate(
+    sound: Sound, mixture: "Mixture", clean: NDArray[np.float32] | None, result: GridResult
+) -> Separation:
+    from coopmc.golden.workloads.grid.separation import separation_scores
+
+    sources = mixture.sources(result.labels)
+    if clean is not None:
+        result = scored(result, separation_scores(sources, sound.samples.T, clean))
+    return Separation(**vars(result), sources=tuple(Sound(sound.rate, s[:, None]) for s in sources))
 
 
 def _read_mixture(source: Any) -> Sound:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,8 @@ from coopmc.formats.pictures import Picture, read_picture
 from coopmc.golden.cores.options import option
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.grid.model import GridModel
-from coopmc.workloads.grid import MOST_LABELS, GridWorkload, check_size, scored, tuned
+from coopmc.workloads.grid import MOST_LABELS, GridProblem, GridWorkload, check_size, scored, tuned
 from coopmc.workloads.grid_result import GridResult
-from coopmc.workloads.workload import Setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +30,7 @@ class Stereo(GridWorkload):
     weight: float = tuned("weight", 20.0)
     temperature: float = tuned("temperature", 10.0)
 
-    def run(self, inputs: Sequence[Any], setting: Setting) -> GridResult:
+    def problem(self, inputs: Sequence[Any]) -> GridProblem:
         from coopmc.golden.workloads.grid import stereo
 
         left = read_picture(inputs[0], "the left picture")
@@ -39,10 +39,8 @@ class Stereo(GridWorkload):
         check_size(left.visible.size, self.labels)
         costs = stereo.matching_costs(left.rgb(), right.rgb(), self.labels, self.data_cap)
         model = GridModel(costs, self.pair_costs(self.labels))
-        result = self.infer(model, setting, stereo.match_windows(costs))
-        if truth is None:
-            return result
-        return scored(result, stereo.disparity_scores(result.labels, truth))
+        finish = None if truth is None else partial(_score, truth)
+        return GridProblem(model, stereo.match_windows(costs), finish)
 
     def _true_disparities(self, left: Picture) -> Floats:
         """Not a number where they are unknown."""
@@ -57,3 +55,9 @@ class Stereo(GridWorkload):
         if not known.any():
             raise InputError(f"{truth.name}: no disparity in it is known")
         return np.where(known, values / (self.truth_scale or 1), np.nan)
+
+
+def _score(truth: Floats, result: GridResult) -> GridResult:
+    from coopmc.golden.workloads.grid.stereo import disparity_scores
+
+    return scored(result, disparity_scores(result.labels, truth))

@@ -1,7 +1,7 @@
 """What every workload and every result has. Importing a workload must not load Numba."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -12,6 +12,7 @@ from coopmc.errors import InputError
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.cores.options import validate
 from coopmc.plots import Curves
+from coopmc.workloads.judging import Judge
 
 if TYPE_CHECKING:
     from coopmc.golden.backends import Backend
@@ -83,6 +84,7 @@ class Workload(ABC):
     """Its fields are its options, and its docstring is its help."""
 
     inputs: ClassVar[tuple[str, ...]]  # as the usage shows them; [BRACKETS] if optional
+    study_defaults: ClassVar[Mapping[str, Any]] = {}  # smaller budgets, for one run among many
 
     def __post_init__(self) -> None:
         validate(self)
@@ -101,3 +103,7 @@ class Workload(ABC):
 
     @abstractmethod
     def run(self, inputs: Sequence[Any], setting: Setting) -> Result: ...
+
+    def judge(self, inputs: Sequence[Any]) -> Judge:
+        """Read the inputs once, for any number of judged runs."""
+        raise InputError("this workload's runs cannot be judged")

@@ -1,0 +1,1 @@
+"""Experiments of many runs, and the runner that they share."""

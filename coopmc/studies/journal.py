@@ -1,0 +1,81 @@
+"""Finished jobs, kept in the user's cache.
+
+Each writer appends to a file of its own, so campaigns need no lock, even on a network drive. Each
+line has a checksum, so one that was cut short or damaged is only a job to do again.
+"""
+
+import base64
+import hashlib
+import pickle
+import uuid
+import zlib
+from collections.abc import Collection, Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from coopmc.golden.cache import cache_root, digest
+
+FORMAT = 1
+
+
+def fingerprint(value: Any) -> str:
+    """Of anything picklable that does not contain itself."""
+    content = hashlib.sha256()
+    pickler = pickle.Pickler(SimpleNamespace(write=content.update), protocol=4)
+    pickler.fast = True  # or equal values would differ by which of their parts are one object
+    pickler.dump(value)
+    return content.hexdigest()[:32]
+
+
+@cache
+def sources_digest() -> str:
+    """Of all our code, and of NumPy's version, which can change a chain's start."""
+    names = ("coopmc", "coopmc.golden", "coopmc.rtl", "coopmc.sim", "coopmc.synth")
+    folders = [Path(spec.origin).parent for spec in map(find_spec, names) if spec and spec.origin]
+    # Installed, the first folder holds the others; in a checkout it does not.
+    files = {
+        path
+        for folder in folders
+        for path in folder.rglob("*")
+        if path.suffix in (".py", ".cpp", ".j2")
+    }
+    return digest(
+        sorted(hashlib.sha256(path.read_bytes()).digest() for path in files), np.__version__
+    )
+
+
+class Journal:
+    """The results of one piece of work, by the fingerprint of each job."""
+
+    def __init__(self, work: Any) -> None:
+        key = digest(sources_digest(), fingerprint(work))
+        self._folder = cache_root() / "jobs" / f"format-{FORMAT}" / key
+        self._own = self._folder / f"{uuid.uuid4().hex}.log"
+
+    def read(self, wanted: Collection[str]) -> dict[str, Any]:
+        results = {}
+        for path in self._folder.glob("*.log"):
+            with path.open("rb") as lines:
+                for line in lines:
+                    checksum, _, entry = line.rstrip(b"\n").partition(b" ")
+                    if entry and checksum == _checksum(entry):
+                        job, result = entry.decode().split()
+                        if job in wanted:
+                            results[job] = pickle.loads(base64.b64decode(result))
+        return results
+
+    def add(self, results: Mapping[str, Any]) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with self._own.open("ab") as lines:
+            for job, result in results.items():
+                entry = b"%s %s" % (job.encode(), base64.b64encode(pickle.dumps(result)))
+                lines.write(b"%s %s\n" % (_checksum(entry), entry))
+
+
+def _checksum(entry: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(entry)

@@ -1,0 +1,125 @@
+"""How one run of a workload is judged: its steps, its quality and whether it is right."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from coopmc.errors import NoAnswerError
+from coopmc.golden.formats import Floats
+
+if TYPE_CHECKING:
+    from coopmc.workloads.workload import Setting
+
+
+class Verdict(StrEnum):
+    RIGHT = "right"
+    WRONG = "wrong"  # it gave an answer, and the answer is bad
+    UNFINISHED = "unfinished"  # its budget ended, and it said so
+    CRASHED = "crashed"
+
+
+class Quality(NamedTuple):
+    name: str
+    higher_is_better: bool = False
+
+    def loss(self, value: Any, standard: float) -> Any:
+        """How much worse than `standard` a value is."""
+        return standard - value if self.higher_is_better else value - standard
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    steps: int | None = None  # to reach a right answer, so None for any other
+    quality: float | None = None
+    curve: Floats | None = None  # the quality after each sweep
+    scores: Mapping[str, float] = field(default_factory=dict)  # such as those against a --truth
+
+    def __post_init__(self) -> None:
+        if self.verdict != Verdict.RIGHT:
+            object.__setattr__(self, "steps", None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judge(ABC):
+    """A workload with its inputs read. It pickles, opens no file, and threads may share it."""
+
+    step_unit: ClassVar[str]
+    quality: ClassVar[Quality]
+    default_runs: ClassVar[int]  # what finishes in reasonable time
+    baseline: ClassVar[str | None] = None  # the deterministic algorithm for the same problem
+
+    @property
+    @abstractmethod
+    def criterion(self) -> str:
+        """What makes a run right, in words."""
+
+    def run(self, setting: "Setting") -> Outcome:
+        try:
+            return self._run(setting)
+        except NoAnswerError:
+            return Outcome(Verdict.UNFINISHED)
+
+    @abstractmethod
+    def _run(self, setting: "Setting") -> Outcome: ...
+
+    def run_baseline(self, setting: "Setting") -> Verdict:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparingJudge(Judge):
+    """For answers that cannot be checked. Before it judges, set it `against` some references."""
+
+    max_loss: float
+
+    @abstractmethod
+    def reference(self, setting: "Setting") -> Any:
+        """What to remember of one fault-free run on `float`."""
+
+    @abstractmethod
+    def against(self, references: Sequence[Any]) -> Self: ...
+
+
+class Measured(NamedTuple):
+    quality: float
+    curve: Floats
+    scores: Mapping[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveJudge(ComparingJudge):
+    """A run must end within `max_loss`, as a share, of the worst reference's quality."""
+
+    step_unit = "sweeps"
+
+    max_loss: float = 0.01
+    standard: float = np.nan
+
+    @abstractmethod
+    def measure(self, setting: "Setting") -> Measured: ...
+
+    def reference(self, setting: "Setting") -> float:
+        return self.measure(setting).quality
+
+    def against(self, references: Sequence[float]) -> Self:
+        return replace(self, standard=max(references, key=lambda q: self.quality.loss(q, 0)))
+
+    @property
+    def criterion(self) -> str:
+        return (
+            f"its {self.quality.name} ends no more than {100 * self.max_loss:g}% worse than "
+            f"fault-free float's {self.standard:,.7g}"
+        )
+
+    def _run(self, setting: "Setting") -> Outcome:
+        quality, curve, scores = self.measure(setting)
+        good = self.quality.loss(np.append(curve, quality), self.standard) <= self.max_loss * abs(
+            self.standard
+        )
+        steps = min(int(good.argmax()) + 1, len(curve))
+        return Outcome(Verdict.RIGHT if good[-1] else Verdict.WRONG, steps, quality, curve, scores)
