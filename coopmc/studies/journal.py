@@ -10,7 +10,8 @@ import pickle
 import uuid
 import zlib
 from collections.abc import Collection, Mapping
-from functools import cache
+from dataclasses import is_dataclass
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,10 +24,22 @@ from coopmc.golden.cache import cache_root, digest
 FORMAT = 1
 
 
+class _ContentPickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """Leave out what a dataclass has only remembered, which depends on how it was used."""
+        owner = type(value)
+        if not (is_dataclass(owner) and hasattr(value, "__dict__")):
+            return NotImplemented
+        state = vars(value).items()
+        return owner, tuple(
+            pair for pair in state if type(getattr(owner, pair[0], None)) is not cached_property
+        )
+
+
 def fingerprint(value: Any) -> str:
     """Of anything picklable that does not contain itself."""
     content = hashlib.sha256()
-    pickler = pickle.Pickler(SimpleNamespace(write=content.update), protocol=4)
+    pickler = _ContentPickler(SimpleNamespace(write=content.update), protocol=4)
     pickler.fast = True  # or equal values would differ by which of their parts are one object
     pickler.dump(value)
     return content.hexdigest()[:32]

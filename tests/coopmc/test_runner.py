@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from coopmc.errors import InputError, ToolError
+from coopmc.golden.workloads.sat.formula import Formula
 from coopmc.progress import progress_bar
 from coopmc.studies import executors, journal
 from coopmc.studies.journal import fingerprint
@@ -74,6 +75,12 @@ def test_a_fingerprint_sees_values_and_not_identities():
     word = "".join(["a", "b"])
     assert fingerprint([word, word]) == fingerprint([word, "".join(["a", "b"])])
     assert fingerprint(np.zeros(10**5)) != fingerprint(np.eye(1, 10**5, 50_000)[0])
+
+
+def test_a_fingerprint_ignores_what_was_only_remembered():
+    used, fresh, other = (Formula.random(9, 20, seed=seed) for seed in (1, 1, 2))
+    assert used.incidence
+    assert fingerprint(used) == fingerprint(fresh) != fingerprint(other)
 
 
 def test_damaged_entries_are_done_again(journals):
