@@ -1,6 +1,5 @@
 """`--model`: a workload's file, read for an engine to be sized by and loaded with."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from coopmc.errors import InputError
@@ -25,17 +24,3 @@ def read_model(owner: Any, model: Any = None, **options: Any) -> Any:
             raise InputError(f"{flag(next(iter(options)))} describes a model, so it needs --model")
         return None
     return workload_class(owner.workload)(**options).engine_model(model)
-
-
-def model_flags(options: Mapping[str, Any]) -> tuple[str, ...]:
-    """The options as a command line gives them."""
-    flags = []
-    for name, value in options.items():
-        if isinstance(value, bool):
-            flags.append(flag(name if value else f"no_{name}"))
-            continue
-        if isinstance(value, Mapping):
-            value = [f"{key}={item}" for key, item in value.items()]
-        for each in value if isinstance(value, list) else [value]:
-            flags += [flag(name), str(each)]
-    return tuple(flags)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from coopmc.files import PathLike, check_writable, write_whole
-from coopmc.golden.cores.options import flag, options_of
+from coopmc.golden.cores.options import chosen_options, flags_for
 from coopmc.golden.cores.sampling import SamplingSpec
 from coopmc.golden.cores.spec import CoreSpec
 from coopmc.golden.designs.generator import WARM_UP_STEPS
@@ -65,14 +65,7 @@ def generate(
 
 def option_flags(spec: CoreSpec) -> list[str]:
     """The command-line options that make `spec`."""
-    flags = []
-    for name, (_, default) in options_of(spec).items():
-        value = getattr(spec, name)
-        if isinstance(value, bool) and value != default:
-            flags.append(flag(name if value else f"no_{name}"))
-        elif value != default:
-            flags += [flag(name), str(value)]
-    return flags
+    return flags_for(chosen_options(spec))
 
 
 def _render(core: Core) -> dict[str, str]:

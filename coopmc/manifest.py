@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
-from coopmc.engine_models import model_flags, model_options, read_model
+from coopmc.engine_models import model_options, read_model
 from coopmc.errors import InputError
 from coopmc.files import PathLike
 from coopmc.golden.cores.gibbs import GibbsSpec
-from coopmc.golden.cores.options import flag
+from coopmc.golden.cores.options import flag, flags_for
 from coopmc.golden.cores.sampling import SamplingSpec
 from coopmc.golden.cores.spec import BlockSpec, CoreSpec
 from coopmc.golden.engines.image import Program
@@ -134,7 +134,9 @@ def resolve_core(core: CoreLike, name: str | None = None, **options: Any) -> Cor
         settled = Core(spec, _default_name(spec))
     if model is not None and isinstance(engine := settled.spec, EngineSpec):
         engine.check_fit(model)
-        settled = replace(settled, program=engine.compile(model), model_flags=model_flags(wanted))
+        settled = replace(
+            settled, program=engine.compile(model), model_flags=tuple(flags_for(wanted))
+        )
     return settled if name is None else replace(settled, name=name)
 
 

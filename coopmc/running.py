@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from coopmc.engine_runs import EngineRun, engine_options
 from coopmc.errors import InputError
 from coopmc.files import PathLike, check_writable, write_whole
 from coopmc.golden.cores.gibbs import GibbsSpec
@@ -27,14 +28,14 @@ CORE_OPTIONS = {
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
     backend: str | None = option(
-        None, "what makes the draws (default: float)", choices=("float", "fixed", "rtl")
+        None, "what makes the draws (default: float)", choices=("float", "fixed", "rtl", "engine")
     )
     seed: int = option(1, "seed of the whole run", (0, 2**63 - 1))
     fault_rate: float = option(0.0, "chance that a move is replaced by a uniform one", (0.0, 1.0))
     threads: int | None = option(
         None, "threads to use; no result depends on it (default: all cores)", (1, 1024)
     )
-    download: bool = option(True, "fetch Verilator from conda-forge if rtl needs it")
+    download: bool = option(True, "fetch Verilator from conda-forge if it is needed")
 
     def __post_init__(self) -> None:
         validate(self)
@@ -92,13 +93,20 @@ def run(
 ) -> Any:
     """Run a workload on files or arrays, and return its result.
 
-    `options` are the workload's own and, for `fixed` and `rtl`, those of a `gibbs` core.
+    `options` are the workload's own and, for `fixed` and `rtl`, those of a `gibbs` core, or
+    for `engine`, the engine's.
     """
     asked = RunOptions(
         backend=backend, seed=seed, fault_rate=fault_rate, threads=threads, download=download
     )
     owner = workload_class(workload)
-    choice = BackendChoice.take(asked.backend, asked.download, options)
+    choice: BackendChoice | EngineRun
+    if asked.backend == "engine":
+        choice = EngineRun.take(workload, asked.download, options)
+    else:
+        for name in options.keys() & engine_options(owner).keys() - CORE_OPTIONS.keys():
+            raise InputError(f"{flag(name)} describes an engine, so it needs --backend engine")
+        choice = BackendChoice.take(asked.backend, asked.download, options)
     job: Workload = construct(owner, workload, **options)
     job.check_inputs(inputs)
     if output is not None:
@@ -113,6 +121,8 @@ def run(
     threads = asked.threads or os.cpu_count() or 1
     setting = Setting(choice.open(asked.fault_rate), asked.seed, threads)
     result = job.run(inputs, setting)
+    if isinstance(choice, EngineRun):
+        result = choice.timed(result)
     files = {} if output is None else result.files(Path(output))
     if plot is not None:
         files[Path(plot)] = encode_plot(result.convergence(), Path(plot))

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from coopmc.errors import InputError
 from coopmc.files import PathLike
-from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.cores.options import option, validate
 from coopmc.manifest import Core, CoreLike, resolve_core
 from coopmc.progress import progress_bar
@@ -40,7 +39,7 @@ class SynthOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class CoreFacts:
-    """What every report says of its core. The last four are None but for `gibbs` cores."""
+    """What every report says of its core. The last four are None if it has no `gibbs`."""
 
     name: str
     core: str
@@ -103,15 +102,25 @@ def synth(
     If options are given as lists, a list with one for each combination.
     """
     flow = _flow(SynthOptions(target=target, device=device, liberty=liberty, blocks=blocks))
-    varied = {key: value for key, value in options.items() if isinstance(value, list | tuple)}
-    combinations = (dict(zip(varied, values, strict=True)) for values in product(*varied.values()))
-    cores = [resolve_core(core, name, **options | combination) for combination in combinations]
+    varied = combinations(options)
+    cores = [resolve_core(core, name, **options | each) for each in varied or [{}]]
     reports = []
     with ThreadPoolExecutor(os.cpu_count()) as pool, progress_bar("synth", "core") as progress:
         for report in pool.map(flow, cores, (each.verilog() for each in cores)):
             reports.append(report)
             progress(len(reports), len(cores))
     return reports if varied else reports[0]
+
+
+def combinations(options: dict[str, Any]) -> list[dict[str, Any]]:
+    """Of the options that have several values, if any has. A model's evidence is one value."""
+    varied = {
+        key: value
+        for key, value in options.items()
+        if isinstance(value, list | tuple) and key != "evidence"
+    }
+    settings = (dict(zip(varied, values, strict=True)) for values in product(*varied.values()))
+    return list(settings) if varied else []
 
 
 def _flow(how: SynthOptions) -> Callable[[Core, str], CoreFacts]:
@@ -168,10 +177,10 @@ def _fpga_report(core: Core, verilog: str, device: Device) -> FpgaReport:
 
 
 def _facts(core: Core) -> dict[str, Any]:
-    spec, manifest = core.spec, core.manifest()
+    manifest = core.manifest()
     keys = ("core", "labels", "lanes", "latency", "cycles_per_sample")
     return {
         "name": core.name,
         **{key: manifest[key] for key in keys},
-        **({"sampler": spec.method, **manifest["error"]} if isinstance(spec, GibbsSpec) else {}),
+        **({"sampler": core.gibbs.method, **manifest["error"]} if core.gibbs else {}),
     }

@@ -4,6 +4,7 @@ import argparse
 import inspect
 
 from coopmc.cli.arguments import add_options, print_json
+from coopmc.engine_runs import engine_options
 from coopmc.golden.cores.options import options_of
 from coopmc.running import CORE_OPTIONS, RunOptions, run
 from coopmc.workloads import WORKLOADS, workload_class
@@ -19,8 +20,10 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
         owner = workload_class(name)
         parser.description, files.help = inspect.getdoc(owner), " ".join(owner.inputs)
         add_options(parser, f"options of {name}", options_of(owner))
+        engines = {k: v for k, v in engine_options(owner).items() if k not in CORE_OPTIONS}
+        add_options(parser, f"the {owner.engine}, for --backend engine", engines)
     add_options(parser, "how", options_of(RunOptions))
-    add_options(parser, "the core, for --backend fixed and rtl", CORE_OPTIONS)
+    add_options(parser, "the core, for any --backend but float", CORE_OPTIONS)
 
     given = vars(parser.parse_intermixed_args(arguments))
     as_json = given.pop("json", False)

@@ -2,28 +2,26 @@
 
 import argparse
 from dataclasses import asdict
-from itertools import product
 from typing import Any
 
 from coopmc.cli.arguments import parse_core_command, print_json
 from coopmc.golden.cores.options import options_of
 from coopmc.synth.devices import RESOURCE_NAMES
-from coopmc.synthesis import FpgaReport, Report, SynthOptions, synth
+from coopmc.synthesis import FpgaReport, Report, SynthOptions, combinations, synth
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     parser.epilog = "Several values, as in --labels 16,64 --sampler pipe-tree,gumbel, are compared."
     given = parse_core_command(parser, arguments, options_of(SynthOptions), lists=True)
     as_json = given.pop("json", False)
-    varied = {key: value for key, value in given.items() if isinstance(value, list)}
+    varied = combinations(given)
     if varied and not as_json:
         given["blocks"] = False  # the table has no room for them
     result = synth(**given)
     if not varied:
         print_json(asdict(result)) if as_json else print(_single(result))
         return 0
-    settings = [dict(zip(varied, values, strict=True)) for values in product(*varied.values())]
-    pairs = list(zip(settings, result, strict=True))
+    pairs = list(zip(varied, result, strict=True))
     if as_json:
         print_json({"results": [setting | asdict(report) for setting, report in pairs]})
     else:

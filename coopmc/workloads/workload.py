@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import msgspec
 
 from coopmc.errors import InputError
 from coopmc.golden.cores.gibbs import GibbsSpec
-from coopmc.golden.cores.options import validate
+from coopmc.golden.cores.options import chosen_options, validate
+from coopmc.golden.engines.spec import EngineSpec
 from coopmc.plots import Curves
 from coopmc.workloads.judging import Judge
 
@@ -31,6 +32,19 @@ class Setting:
         return {"backend": self.backend.name, "seed": self.seed, "core": self.backend.core}
 
 
+class EngineTime(NamedTuple):
+    """What a run would take in hardware, on one engine whose data never has to be waited for."""
+
+    spec: EngineSpec
+    cycles: int
+    clock_mhz: float
+    target: str | None  # where the clock was measured, unless the user gave it
+
+    @property
+    def seconds(self) -> float:
+        return self.cycles / self.clock_mhz / 1e6
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result(ABC):
     backend: str
@@ -38,6 +52,7 @@ class Result(ABC):
     core: GibbsSpec | None
     updates: int
     seconds: float  # of sampling alone
+    engine: EngineTime | None = None
 
     @property
     def exit_status(self) -> int:
@@ -67,6 +82,14 @@ class Result(ABC):
                 "input": msgspec.to_builtins(core.log),
                 **msgspec.to_builtins(core.accuracy),
             }
+        if timed := self.engine:
+            summary |= {
+                "engine": {"core": timed.spec.kind, **chosen_options(timed.spec)},
+                "cycles": timed.cycles,
+                "clock_mhz": timed.clock_mhz,
+                "target": timed.target,
+                "hardware_seconds": timed.seconds,
+            }
         return summary | self.figures()
 
     def text(self) -> str:
@@ -76,13 +99,19 @@ class Result(ABC):
             backend += f" ({core.method}, {core.log.bits}-bit input, worst TV {error:.2%})"
         rate = self.updates / max(self.seconds, 1e-9) / 1e6
         speed = f"{self.updates:,} updates in {self.seconds:.2f} s ({rate:.3g} M/s) on {backend}"
-        return "\n".join([*self.lines(), speed])
+        lines = [*self.lines(), speed]
+        if timed := self.engine:
+            clock = f"{timed.clock_mhz:,.4g} MHz" + f" on {timed.target}" * bool(timed.target)
+            took = f"{timed.cycles:,} cycles, which is {timed.seconds:.3g} s"
+            lines.append(f"{timed.spec.kind}: {took} at {clock}")
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Workload(ABC):
     """Its fields are its options, and its docstring is its help."""
 
+    engine: ClassVar[str | None] = None  # the one that can run it by itself
     inputs: ClassVar[tuple[str, ...]]  # as the usage shows them; [BRACKETS] if optional
     study_defaults: ClassVar[Mapping[str, Any]] = {}  # smaller budgets, for one run among many
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import difflib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -76,6 +76,29 @@ def options_of(owner: Any) -> dict[str, tuple[Option, Any]]:
         for field in dataclasses.fields(owner)
         if "option" in field.metadata
     }
+
+
+def chosen_options(instance: Any) -> dict[str, Any]:
+    """The options of a dataclass that are not at their defaults."""
+    values = (
+        (name, getattr(instance, name), default)
+        for name, (_, default) in options_of(instance).items()
+    )
+    return {name: value for name, value, default in values if value != default}
+
+
+def flags_for(options: Mapping[str, Any]) -> list[str]:
+    """Options as a command line gives them."""
+    flags = []
+    for name, value in options.items():
+        if isinstance(value, bool):
+            flags.append(flag(name if value else f"no_{name}"))
+            continue
+        if isinstance(value, Mapping):
+            value = [f"{key}={item}" for key, item in value.items()]
+        for each in value if isinstance(value, list) else [value]:
+            flags += [flag(name), str(each)]
+    return flags
 
 
 def validate(instance: Any) -> None:
