@@ -41,6 +41,7 @@ class Table:
     lines: Ints | None = None  # where each row is in a text file
     texts: dict[int, list[str]] = field(default_factory=dict)  # of text and id columns
     skipped_lines: int = 0  # titles above the table
+    cells: list[str] | None = None  # of a text file, as written, row by row
 
     @property
     def number_columns(self) -> list[int]:
@@ -114,7 +115,7 @@ def _parse(name: str, text: str) -> Table:
         del cells[-width:], lines[-1]
 
     skipped = sum(any(row) for _, row in sample[:first]) - (header is not None)
-    table = Table(name, np.empty((len(lines), width)), header, np.array(lines), {}, skipped)
+    table = Table(name, np.empty((len(lines), width)), header, np.array(lines), {}, skipped, cells)
     _convert(table, cells, separator)
     return table
 
