@@ -18,6 +18,7 @@ WORKLOADS = {
     "separate": "Separate",
     "mrf": "Mrf",
     "sat": "Sat",
+    "sort": "Sort",
 }
 
 

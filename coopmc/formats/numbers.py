@@ -1,0 +1,173 @@
+"""Numbers to sort, read without changing any.
+
+They come back as integers or doubles where those hold them all, and otherwise as Python objects.
+"""
+
+import math
+import re
+from decimal import Decimal, InvalidOperation
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coopmc.errors import InputError
+from coopmc.formats.arrays import encode_array, is_array, name_of, read_array
+from coopmc.formats.tables import MOST_BYTES, Table, read_table
+from coopmc.formats.text import read_text
+from coopmc.golden.cores.options import unknown_name
+
+MOST_NUMBERS, MOST_DIGITS = 1_000_000, 1000
+_ROLE = "the numbers"
+_EXACT_IN_A_DOUBLE, _SURE_DIGITS = 2**53, 15
+
+_NUMBER = r"[-+]?+(?:(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?+\d++)?+|inf(?:inity)?+|nan)"
+_LIST = re.compile(rf"[\s,;\[]*+(?:{_NUMBER}(?:[\s,;\]\[]++|\Z))++", re.IGNORECASE | re.ASCII)
+_SEPARATORS = str.maketrans(",;[]", "    ")
+# A file of these alone may have decimal commas or thousands separators.
+_MARKED = re.compile(
+    r"(?:[\s;,]*+[-+]?+(?:\d{1,3}(?:[,.]\d{3})+(?:[,.]\d+)?|\d*+[,.]?+\d++)(?:e[-+]?\d++)?,*+(?![^\s;])"
+    r"|[\s;]*+[-+]?inf(?:inity)?)++[\s;,]*+",
+    re.IGNORECASE,
+)
+_INNER_COMMA = re.compile(r"\d,\d")
+
+
+def read_numbers(source: Any, column: str | int | None = None) -> NDArray[Any]:
+    """A vector, from a text file, a .npy file, an array or a list."""
+    name = name_of(source, _ROLE)
+    if not is_array(source):
+        return _from_words(name, _words(name, column))
+    if isinstance(source, list | tuple) or getattr(source, "dtype", None) == np.dtype(object):
+        numbers = _from_objects(np.array(source, object))
+    else:
+        numbers = read_array(source, _ROLE)
+    if column is not None:
+        numbers = numbers.reshape(len(np.atleast_1d(numbers)), -1)
+        numbers = numbers[:, _column_index(name, column, [], numbers.shape[1])]
+    _check_count(name, numbers.size)
+    numbers = numbers.ravel()
+    if (unordered := numbers != numbers).any():
+        raise _no_order(name, int(unordered.argmax()))
+    return numbers
+
+
+def number_words(numbers: NDArray[Any]) -> list[str]:
+    """The shortest text that reads back as the same number."""
+    return [str(number).removesuffix(".0") for number in numbers]
+
+
+def encode_numbers(numbers: NDArray[Any], path: Path) -> bytes:
+    if path.suffix.lower() != ".npy":
+        return "".join(f"{word}\n" for word in number_words(numbers)).encode()
+    if numbers.dtype == object:
+        raise InputError(f"{path}: no NumPy type holds these numbers exactly; save them as text")
+    return encode_array(numbers)
+
+
+def _words(name: str, column: str | int | None) -> list[str]:
+    """A bare list may be wrapped in any way. Anything else must be a table."""
+    text = read_text(name, MOST_BYTES)
+    if column is None and _LIST.fullmatch(text):
+        one_word = len(text.split(maxsplit=1)) == 1 and ";" not in text
+        if one_word or not (_INNER_COMMA.search(text) and _MARKED.fullmatch(text)):
+            return text.translate(_SEPARATORS).split(maxsplit=MOST_NUMBERS)
+    return _words_of_table(read_table(name, _ROLE), column)
+
+
+def _words_of_table(table: Table, column: str | int | None) -> list[str]:
+    assert table.cells is not None
+    rows, width = table.values.shape
+    columns = table.number_columns
+    if column is not None:
+        columns = [_column_index(table.name, column, table.header or [], width)]
+    elif table.header is None and (rows == 1 or not np.isnan(table.values).all(axis=0).any()):
+        columns = list(range(width))
+    elif len(columns) != 1:
+        names = ", ".join(map(table.column_name, range(min(width, 20))))
+        raise InputError(f"{table.name}: choose the numbers to sort with --column, from {names}")
+    if table.header and table.header[columns[0]].lower() == "nan":
+        raise _no_order(table.name, 0)
+
+    words = []
+    for row in range(rows):
+        for each in columns:
+            word = table.cells[row * width + each].strip()
+            if word and math.isnan(table.values[row, each]):
+                raise InputError(f"{table.place(row)}: {word[:40]!r} is not a number")
+            if word:
+                words.append(word.replace(",", ".").replace("−", "-"))
+    return words
+
+
+def _column_index(name: str, column: str | int, header: list[str], width: int) -> int:
+    names, wanted = [each.casefold() for each in header], str(column).strip().casefold()
+    if names.count(wanted) == 1:
+        return names.index(wanted)
+    if wanted.isdecimal() and 1 <= int(wanted) <= width:
+        return int(wanted) - 1
+    if header and wanted not in names and not wanted.isdecimal():
+        raise unknown_name("column", str(column), header)
+    raise InputError(f"{name}: --column must be a number from 1 to {width}, not {column!r}")
+
+
+def _from_words(name: str, words: list[str]) -> NDArray[Any]:
+    _check_count(name, len(words))
+    if max(map(len, words)) > MOST_DIGITS:
+        raise InputError(f"{name}: has a number of more than {MOST_DIGITS:,} digits")
+    if all(map(_is_whole, words)):
+        return _from_objects(np.array([*map(int, words)], object))
+    doubles = np.array(words, np.float64)
+    if np.isnan(doubles).any():
+        raise _no_order(name, int(np.isnan(doubles).argmax()))
+    try:
+        if all(map(_is_double, words, doubles.tolist())):
+            return doubles
+        return np.array([int(word) if _is_whole(word) else Decimal(word) for word in words], object)
+    except InvalidOperation:
+        raise InputError(f"{name}: has an exponent of more than 18 digits") from None
+
+
+def _is_whole(word: str) -> bool:
+    return word.lstrip("+-").isdecimal()
+
+
+def _is_double(word: str, nearest: float) -> bool:
+    """Whether the word is what a program would print for that double, to some number of digits."""
+    if _is_whole(word):
+        return abs(nearest) < _EXACT_IN_A_DOUBLE
+    if (len(word) <= _SURE_DIGITS and 1e-300 < abs(nearest) < 1e300) or word == repr(nearest):
+        return True
+    exact = Decimal(word)
+    places = max(len(exact.as_tuple().digits) - 1, 0)
+    return exact in (Decimal(repr(nearest)), Decimal(f"{nearest:.{places}e}"))
+
+
+def _from_objects(objects: NDArray[Any]) -> NDArray[Any]:
+    """NumPy alone would round a large integer that stands beside a float."""
+    kinds = set(map(type, objects.flat))
+    for kind in kinds:
+        if not issubclass(kind, Real | Decimal):
+            raise InputError(f"{_ROLE}: must hold only numbers, not {kind.__name__}")
+    if any(issubclass(kind, np.generic) for kind in kinds):  # which would compare as doubles
+        objects = np.frompyfunc(lambda x: x.item() if isinstance(x, np.generic) else x, 1, 1)(
+            objects
+        )
+    largest = max((abs(x) for x in objects.flat if isinstance(x, int)), default=0)
+    if all(issubclass(kind, Integral) for kind in kinds):
+        return objects.astype(np.int64) if largest < 2**63 else objects
+    doubles = all(isinstance(x, int | float) for x in objects.flat)
+    return objects.astype(np.float64) if doubles and largest < _EXACT_IN_A_DOUBLE else objects
+
+
+def _check_count(name: str, count: int) -> None:
+    if not count:
+        raise InputError(f"{name}: there are no numbers to sort")
+    if count > MOST_NUMBERS:
+        raise InputError(f"{name}: more than the limit of {MOST_NUMBERS:,} numbers")
+
+
+def _no_order(name: str, index: int) -> InputError:
+    return InputError(f"{name}: number {index + 1:,} is NaN, which has no place in an order")
