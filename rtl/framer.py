@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from coopmc.golden.designs.design import Design
 from coopmc.golden.formats import index_bits
 from coopmc.golden.schedule import Cuts
+from coopmc.rtl.hardening import protect
 from coopmc.rtl.lanes import Lanes
 from coopmc.rtl.logic import wire
 from coopmc.rtl.pipeline import Block, beats, feed
@@ -92,6 +93,7 @@ class Framer(wiring.Component):
         padding = Signal()
         previous = Signal(range(design.beats), reset_less=True)
         held_bits = Signal(len(fresh_bits), reset_less=True)
+        protect(previous)
 
         m.d.comb += self.i.ready.eq(going & self.random_ready & ~padding)
         valid = wire(m, "valid", (self.i.valid & self.i.ready) | (going & padding))

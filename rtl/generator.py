@@ -6,6 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from coopmc.golden.designs.generator import SEED_BITS, WARM_UP_STEPS, Bank, GeneratorDesign
 from coopmc.golden.formats import index_bits
+from coopmc.rtl.hardening import leave_plain
 from coopmc.rtl.logic import wire
 
 
@@ -16,10 +17,12 @@ class Generator(wiring.Component):
 
     Reset acts as a reseed with the built-in seed, so the state itself needs no reset. After
     either, `ready` is low until the warm-up is over.
+
+    Only an upset can clear a bank, which then stays clear unless the generator `escapes_zero`.
     """
 
-    def __init__(self, design: GeneratorDesign, seed: int) -> None:
-        self.design, self.built_in_seed = design, seed
+    def __init__(self, design: GeneratorDesign, seed: int, escapes_zero: bool = False) -> None:
+        self.design, self.built_in_seed, self.escapes_zero = design, seed, escapes_zero
         super().__init__(
             {
                 "seed": In(SEED_BITS),
@@ -35,6 +38,7 @@ class Generator(wiring.Component):
         m = Module()
         just_reset = Signal(init=1)
         warmed = Signal(index_bits(WARM_UP_STEPS) + 1)
+        leave_plain(warmed, self.ready)  # an upset here only lengthens or shortens a warm-up
         load = wire(m, "load", just_reset | self.seed_valid)
         warming = ~warmed[-1]
         m.d.sync += [just_reset.eq(0), warmed.eq(Mux(load, 0, warmed + warming))]
@@ -51,7 +55,8 @@ class Generator(wiring.Component):
         for number, bank in enumerate(self.design.banks):
             state = Signal(bank.width, name=f"bank_{number}", reset_less=True)
             stepped = self._stepped(m, bank, state, warming)
-            m.d.sync += state.eq(Mux(advance, stepped, 0) | Mux(hold, state, 0) | loaded)
+            following = Mux(advance, stepped, 0) | Mux(hold, state, 0) | loaded
+            m.d.sync += state.eq(following | ~state.any() if self.escapes_zero else following)
             states.append(state)
         fresh = (states[p.bank][p.offset : p.offset + p.bits] for p in self.design.slices)
         m.d.comb += self.bits.eq(Cat(fresh))

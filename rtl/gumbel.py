@@ -10,6 +10,7 @@ from coopmc.golden.formats import index_bits, reverse_bits
 from coopmc.golden.schedule import Cuts, cuts_of_blocks
 from coopmc.rtl.dither import dithered
 from coopmc.rtl.framer import DataPath, drawn_label, lane_array
+from coopmc.rtl.hardening import leave_plain
 from coopmc.rtl.lanes import Lanes, pieces
 from coopmc.rtl.logic import carry_save, count_thresholds, is_forbidden, wire
 from coopmc.rtl.pipeline import Block, Pipeline, delay, feed
@@ -129,6 +130,7 @@ class RunningBest(Block):
             for name in ("key", "lane", "beat")
         )
         first = Signal(init=1)
+        leave_plain(first)  # the next beat sets it right
 
         def rank(key: Value, beat: Value) -> Value:
             return Cat(beat[::-1] ^ ~new.coins, key)
@@ -181,7 +183,7 @@ class GumbelPath(DataPath):
         coins = delay(
             m, "beat_coins", pieces(beat.previous_draw_bits, design.draw_bits)[1], elapsed - 1
         )
-        last = delay(m, "last", beat.last, elapsed)
+        last = delay(m, "last", beat.last, elapsed, protected=True)
         feed(m, best.i, valid, key=key, lane=lane, beat=index, coins=coins, last=last)
         feed(m, self.o, best.o.valid, label=best.o.p.label, none=best.o.p.none)
         return m

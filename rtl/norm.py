@@ -5,6 +5,7 @@ from amaranth.lib import data
 
 from coopmc.golden.cores.norm import DyNormSpec, NormTreeSpec
 from coopmc.golden.formats import index_bits
+from coopmc.rtl.hardening import protect
 from coopmc.rtl.logic import is_forbidden, saturate, select, wire
 from coopmc.rtl.pipeline import Pipeline, SpecBlock, delay, feed
 from coopmc.rtl.storage import BeatStore
@@ -67,6 +68,7 @@ class DyNorm(SpecBlock):
         top = Signal(shape, reset_less=True)
         replaying = Signal()
         replayed = Signal(range(beats), reset_less=True)
+        protect(replayed)
 
         so_far = wire(m, "so_far", Mux(store.first, beat_top, _larger(running, beat_top)))
         m.d.sync += replayed.eq(replayed + 1)

@@ -15,6 +15,7 @@ from amaranth.lib import data, stream, wiring
 
 from coopmc.golden.formats import Field
 from coopmc.golden.schedule import Cuts
+from coopmc.rtl.hardening import protect
 from coopmc.rtl.lanes import Lanes
 
 
@@ -61,11 +62,15 @@ def feed(m: Module, port: stream.Interface, valid: Value, **payload: Any) -> Non
             m.d.comb += Value.cast(port.p[name]).eq(Value.cast(value))
 
 
-def delay(m: Module, name: str, value: Value, cycles: int, *, reset: bool = False) -> Value:
+def delay(
+    m: Module, name: str, value: Value, cycles: int, *, reset: bool = False, protected: bool = False
+) -> Value:
     for cycle in range(cycles):
         register = Signal(
             Value.cast(value).shape(), name=f"{name}_d{cycle + 1}", reset_less=not reset
         )
+        if protected:
+            protect(register)
         m.d.sync += register.eq(value)
         value = register
     return value

@@ -5,7 +5,7 @@ admitting beats a cycle later, and a small queue catches the labels still under 
 steps once for each accepted beat, so the labels never depend on stalls.
 """
 
-from amaranth import Cat, Module, Mux
+from amaranth import Cat, Fragment, Module, Mux
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -14,6 +14,7 @@ from coopmc.golden.designs.generator import SEED_BITS
 from coopmc.rtl.framer import DataPath, Framer, lane_array
 from coopmc.rtl.generator import Generator
 from coopmc.rtl.gumbel import GumbelPath, LogisticPath
+from coopmc.rtl.hardening import hardened
 from coopmc.rtl.paper import PaperPath, SamplerPath
 from coopmc.rtl.storage import Queue
 
@@ -49,10 +50,10 @@ class SamplingCore(wiring.Component):
     def latency(self) -> int:
         return self.spec.latency
 
-    def elaborate(self, platform: None) -> Module:
+    def elaborate(self, platform: None) -> Module | Fragment:
         m = Module()
         spec, design = self.spec, self.spec.design
-        m.submodules.generator = generator = Generator(spec.generator, spec.seed)
+        m.submodules.generator = generator = Generator(spec.generator, spec.seed, spec.harden)
         m.submodules.framer = framer = Framer(design, spec.cuts)
         m.submodules.data_path = path = _PATHS[design.kind](design, (*spec.cuts[:-1], False))
         m.submodules.queue = queue = Queue(spec.label_bits + 1, spec.queue_depth)
@@ -87,4 +88,4 @@ class SamplingCore(wiring.Component):
                 ids.o.ready.eq(self.o.valid & self.o.ready),
                 self.o.p.id.eq(ids.o.p),
             ]
-        return m
+        return hardened(m, platform) if spec.harden else m

@@ -17,11 +17,13 @@ from coopmc.golden.cores.spec import CoreSpec
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.ports import ports_of
 from coopmc.golden.stored import store
+from coopmc.rtl.hardening import KEEP_COPIES, with_keep_attributes
 from coopmc.rtl.yosys import run_yosys
 
 _TIDY = (
     "read_rtlil core.il",
     "proc -norom",
+    KEEP_COPIES,
     # An ASIC's registers have no initial value, so neither do ours in simulation.
     "setattr -unset init",
     "delete t:$meminit_v2",
@@ -94,7 +96,7 @@ def _emit(core: wiring.Component, name: str) -> str:
     modules = re.sub(r"^module \w+\(.*\);", f"module {name}({order});", modules, count=1)
     off = "".join(f"/* verilator lint_off {rule} */  // {why}\n" for rule, why in _WAIVERS.items())
     on = "".join(f"/* verilator lint_on {rule} */\n" for rule in _WAIVERS)
-    return f"{off}\n{modules}\n{on}"
+    return f"{off}\n{with_keep_attributes(modules)}\n{on}"
 
 
 def _plain_identifier(escaped: re.Match[str]) -> str:

@@ -38,6 +38,7 @@ class SamplingSpec(PipelineSpec):
     lanes: int | None = lanes_option()
     id_bits: int = option(0, "width of a tid that travels from input to output", (0, 32))
     seed: int = option(1, "seed of the random generator after reset", SEEDS)
+    harden: bool = option(False, "protect the registers in which one upset would do lasting harm")
 
     def _check(self) -> None:
         check_lanes(self.labels, self.lanes)
