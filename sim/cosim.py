@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
@@ -17,6 +17,7 @@ from coopmc.golden.cores.sampling import SamplingSpec
 from coopmc.golden.formats import Ints
 from coopmc.rtl import LogFusion, SamplingCore
 from coopmc.rtl.verilog import to_verilog
+from coopmc.sim.flip_flops import with_public_registers
 from coopmc.sim.verilated import reset_macros, verilated
 
 _TOP = "compiled"
@@ -25,8 +26,12 @@ _TOP = "compiled"
 class CompiledCore:
     """A library that makes any number of instances of one core."""
 
-    def __init__(self, spec: SamplingSpec | LogFusionSpec, *, download: bool = True) -> None:
-        self._library = library = _built(spec, download)
+    top = _TOP
+
+    def __init__(
+        self, spec: SamplingSpec | LogFusionSpec, *, download: bool = True, injectable: bool = False
+    ) -> None:
+        self._library = library = _built(spec, download, injectable)
         word, address = ctypes.c_int64, ctypes.c_void_p
         library.open_core.argtypes, library.open_core.restype = [ctypes.c_uint32], address
         library.close_core.argtypes = [address]
@@ -36,9 +41,12 @@ class CompiledCore:
     def instance(self, seed: int = 0) -> Iterator[Harness]:
         instance = self._library.open_core(seed)
         try:
-            yield Harness(ctypes.cast(self._library.run_core, ctypes.c_void_p).value or 0, instance)
+            yield Harness(self._address_of("run_core"), instance)
         finally:
             self._library.close_core(instance)
+
+    def _address_of(self, function: str) -> int:
+        return ctypes.cast(self._library[function], ctypes.c_void_p).value or 0
 
     def draw(self, instance: Harness, codes: Ints) -> Ints:
         """A sampling core's label for each row of codes."""
@@ -50,11 +58,14 @@ class CompiledCore:
         return labels
 
 
-def _built(spec: SamplingSpec | LogFusionSpec, download: bool) -> ctypes.CDLL:
+def _built(spec: SamplingSpec | LogFusionSpec, download: bool, injectable: bool) -> ctypes.CDLL:
     macros = reset_macros(spec)
     if isinstance(spec, SamplingSpec):
         values, verilog = spec.design.values, to_verilog(SamplingCore, spec, _TOP)
         macros["PADDING"] = f"{spec.design.impossible}LL"
+        if injectable:
+            macros |= {"INJECTABLE": 1, "ID_BITS": spec.id_bits}
+            verilog = with_public_registers(verilog)
     else:
         values, verilog = spec.inputs[0], to_verilog(LogFusion, spec, _TOP)
         macros["SUM_BITS"] = spec.sums.bits
@@ -69,6 +80,9 @@ class RtlBackend(FixedBackend):
         super().__init__(**options)
         self._compiled = cache(lambda spec: CompiledCore(spec, download=download))
 
+    def _sampler(self, spec: GibbsSpec, seed: int, codec: Codec) -> AbstractContextManager[Harness]:
+        return self._compiled(spec).instance(seed)
+
     def _stream(
         self,
         core: GibbsSpec,
@@ -78,7 +92,7 @@ class RtlBackend(FixedBackend):
         codec: Codec,
         resources: ExitStack,
     ) -> Stream:
-        sampler = resources.enter_context(self._compiled(core).instance(seed))
+        sampler = resources.enter_context(self._sampler(core, seed, codec))
         if fusion is None:
             return RtlStream(host, codec, sampler, Harness(0, 0), 0)
         products = resources.enter_context(self._compiled(fusion).instance())

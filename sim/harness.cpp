@@ -83,3 +83,45 @@ EXPORT int64_t run_core(Instance* self, const int64_t* factors, int64_t rows, in
 }
 
 #endif
+
+#ifdef INJECTABLE
+#include "verilated_syms.h"
+
+// The inputs of one cycle, then what passed through the handshakes in it.
+struct Pins {
+    int64_t reset, seed_valid, seed, valid, last, tid, ready, taken, given, label, label_tid;
+};
+
+// One clock cycle, for a host that works the handshakes itself. It is called like `run_core`.
+EXPORT int64_t step_core(Instance* self, Pins* pins, const int64_t* codes, int64_t count, int64_t,
+                         int64_t) {
+    Vcore& core = self->core;
+    core.RESET = pins->reset == RESET_LEVEL;
+    core.seed_valid = pins->seed_valid;
+    core.seed = pins->seed;
+    core.s_axis_tvalid = pins->valid;
+    core.s_axis_tlast = pins->last;
+    core.m_axis_tready = pins->ready;
+    if (pins->valid) pack(core.s_axis_tdata, codes, count, PADDING);
+#if ID_BITS
+    core.s_axis_tid = pins->tid;
+#endif
+    self->settle();
+    pins->taken = core.s_axis_tvalid && core.s_axis_tready;
+    pins->given = core.m_axis_tvalid && core.m_axis_tready;
+    pins->label = core.m_axis_tuser ? -1 : int64_t{core.m_axis_tdata};
+#if ID_BITS
+    pins->label_tid = core.m_axis_tid;
+#endif
+    self->edge();
+    return 0;
+}
+
+// Where a public register is kept, or null.
+EXPORT void* find_register(Instance* self, const char* scope_name, const char* name) {
+    const VerilatedScope* scope = self->context.scopeFind(scope_name);
+    const VerilatedVar* found = scope ? scope->varFind(name) : nullptr;
+    return found ? found->datap() : nullptr;
+}
+
+#endif
