@@ -17,6 +17,8 @@ struct Instance {
         cycle();
         core.RESET = !RESET_LEVEL;
     }
+    // Some Verilators take a public scope out of the thread's latest context, which may be gone.
+    ~Instance() { Verilated::threadContextp(&context); }
     void settle() { core.clk = 0; core.eval(); }
     void edge() { core.clk = 1; core.eval(); }
     void cycle() { settle(); edge(); }
