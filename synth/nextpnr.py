@@ -15,7 +15,8 @@ from coopmc.errors import InputError, ToolError
 from coopmc.golden.cache import cached_folder, digest
 from coopmc.synth.devices import Device
 
-_FLAGS = "--seed 1 --timing-allow-fail --json placed.json --report report.json"
+_FLAGS = "--seed 1 --timing-allow-fail --json design.json --report report.json"
+_PORT = "$port$"
 
 # A plain flip-flop of each family: its type, its parameters, and its clock and data pins.
 _REGISTERS = {
@@ -47,8 +48,8 @@ def tool_version(family: str) -> str:
 
 def place_and_route(module: dict[str, Any], device: Device, folder: Path) -> Timing:
     """Time a module of yosys's JSON netlist between registers, working in `folder`."""
-    design = {"modules": {"top": _between_registers(module, device.family)}}
-    (folder / "placed.json").write_bytes(msgspec.json.encode(design))
+    module = _between_registers(module, device.family)
+    (folder / "design.json").write_bytes(msgspec.json.encode({"modules": {"top": module}}))
     flags = f"{device.nextpnr_flags} {_FLAGS}"
     done = _run(device.family, flags, folder, _compiled(device.family))
     if done.returncode:
@@ -59,7 +60,7 @@ def place_and_route(module: dict[str, Any], device: Device, folder: Path) -> Tim
         raise ToolError("nextpnr found no path between two registers")
     return Timing(
         fmax_mhz=min(clock["achieved"] for clock in report["fmax"].values()),
-        critical_path=_named_nets(report["critical_paths"][0]["path"]),
+        critical_path=_signals_on(report["critical_paths"][0]["path"], module),
     )
 
 
@@ -73,7 +74,7 @@ def _between_registers(module: dict[str, Any], family: str) -> dict[str, Any]:
     ports = dict(module["ports"])
     clk = ports.pop("clk")
     registers = {
-        f"$port${name}[{index}]": {
+        f"{_PORT}{name}[{index}]": {
             "type": kind,
             "parameters": parameters,
             "port_directions": {clock: "input", data: "input", "Q": "output"},
@@ -89,10 +90,23 @@ def _between_registers(module: dict[str, Any], family: str) -> dict[str, Any]:
     return module | {"ports": {"clk": clk}, "cells": module["cells"] | registers}
 
 
-def _named_nets(path: list[dict[str, Any]]) -> list[str]:
-    """The signals on a path that still have their names from the Verilog."""
-    nets = (step["net"] for step in path if "net" in step)
-    return list(dict.fromkeys(net for net in nets if "$" not in net))
+def _signals_on(path: list[dict[str, Any]], module: dict[str, Any]) -> list[str]:
+    """The signals on a path that still have their names from the Verilog, and where it ends."""
+    nets = [step["net"] for step in path if "net" in step]
+    names = dict.fromkeys([*nets, _register_name(path[-1]["to"]["cell"], module)])
+    return [name for name in names if "$" not in name]
+
+
+def _register_name(placed: str, module: dict[str, Any]) -> str:
+    pins = {name: cell["connections"] for name, cell in module["cells"].items()}
+    # An iCE40's logic cell is named after its flip-flop, or after the LUT that feeds it.
+    cell = re.sub("_(DFF)?LC$", "", placed)
+    if fed := pins.get(cell, {}).get("O"):
+        cell = next((name for name in pins if pins[name].get("D") == fed), cell)
+    held = set(pins.get(cell, {}).get("Q", []))
+    names = (name for name, net in module["netnames"].items() if held.intersection(net["bits"]))
+    readable = (name for name in names if "$" not in name)
+    return min(readable, key=len, default=cell.removeprefix(_PORT))
 
 
 def _check_packed_size(log: str, device: Device) -> None:

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from coopmc.api import synth
+from coopmc.synth.asic import synthesize
 from coopmc.synth.liberty import nangate45
 
 YARDSTICK = {"input_bits": 10, "fraction_bits": 5, "unit": "log2", "reach": 0, "blocks": False}
@@ -17,6 +18,44 @@ def test_a_known_design_has_its_known_area():
     mapping = nangate45().map(inverters, "t")
     assert mapping.register_area == pytest.approx(4 * FLIP_FLOP_UM2)
     assert sum(mapping.cell_counts.values()) == 8
+
+
+MEMORY = """module t(input clk, we, input [{top}:0] at, input [7:0] d, output reg [7:0] y);
+    reg [7:0] words [0:{last}];
+    reg [7:0] q;
+    always @(posedge clk) begin
+        if (we) words[at] <= d + 8'd77; else q <= words[at];
+        y <= q * d;
+    end
+endmodule"""
+
+
+def test_a_memory_is_counted_in_bits_and_the_logic_around_it_stays():
+    small, large = (
+        synthesize(MEMORY.format(top=bits - 1, last=2**bits - 1), "t", nangate45())
+        for bits in (4, 16)
+    )
+    assert (small.memory_bits, large.memory_bits) == (8 * 2**4, 8 * 2**16)
+    assert large.area_um2 == pytest.approx(small.area_um2, rel=0.1)
+    assert large.register_area_um2 == pytest.approx(8 * FLIP_FLOP_UM2)
+    registered = """module t(input clk, input [7:0] q, d, output reg [7:0] y);
+        always @(posedge clk) y <= q * d;
+    endmodule"""
+    product = synthesize(registered, "t", nangate45(), by_block=False)
+    assert large.area_um2 > product.area_um2
+    assert large.period_ns == pytest.approx(product.period_ns, rel=0.2)
+
+
+def test_a_table_is_logic():
+    entries = "".join(f"words[{i}] = {i * i * 37 % 256}; " for i in range(16))
+    table = f"""module t(input [3:0] at, output [7:0] y);
+        reg [7:0] words [0:15];
+        initial begin {entries} end
+        assign y = words[at];
+    endmodule"""
+    mapping = nangate45().map(table, "t")
+    assert mapping.memory_bits == 0
+    assert mapping.module_areas["t"] > 10
 
 
 def test_the_report_adds_up():
