@@ -13,7 +13,7 @@ from coopmc.errors import CoopmcError, InputError
 COMMANDS = {
     "generate": "write a core's Verilog, manifest, datasheet and testbench",
     "verify": "check a core's Verilog against its golden model, with cocotb",
-    "synth": "report a core's area, clock and throughput, with yosys",
+    "synth": "report a core's area or FPGA resources, clock and throughput",
     "run": "run a workload in floating point, on a core's model or on its Verilog",
 }
 INTERRUPTED = 130
