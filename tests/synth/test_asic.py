@@ -6,6 +6,7 @@ import pytest
 from coopmc.api import synth
 from coopmc.synth.asic import synthesize
 from coopmc.synth.liberty import nangate45
+from coopmc.synthesis import combinations
 
 YARDSTICK = {"input_bits": 10, "fraction_bits": 5, "unit": "log2", "reach": 0, "blocks": False}
 FLIP_FLOP_UM2 = 4.522
@@ -114,6 +115,11 @@ def test_several_values_give_one_table(cli):
     assert (status, rows) == (0, [["2", "tree"], ["2", "gumbel"], ["3", "tree"], ["3", "gumbel"]])
     results = json.loads(cli(*command, "--json", "--no-blocks")[1])["results"]
     assert [[str(result["labels"]), result["sampler"]] for result in results] == rows
+
+
+def test_a_models_repeated_option_is_not_a_comparison():
+    evidence = ["xray=yes", "dysp=yes"]
+    assert combinations({"evidence": evidence, "lanes": [1, 2]}) == [{"lanes": 1}, {"lanes": 2}]
 
 
 def per_area(**options):
