@@ -1,10 +1,14 @@
 """The four samplers on an ECP5-85F, built for the same error on the yardstick.
 
 The default pipeline depths suit standard cells, while an FPGA has a flip-flop beside every LUT. So
-each design is also tried with a register after every step, and shown at the better of the two.
+at the first label count each sampler is also tried with a register after every step, and it keeps
+the better of the two at every count.
 """
 
 import argparse
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from hardware import YARDSTICK, show
@@ -23,16 +27,20 @@ HEADERS = (
 )
 
 
-def tuned(labels: int, sampler: str) -> tuple[int, FpgaReport]:
+def built(labels: int, sampler: str, deepest: bool) -> tuple[int, FpgaReport]:
     options = YARDSTICK | DESIGNS[sampler] | {"labels": labels, "sampler": sampler}
     spec = make_spec(**options)
-    reports = synth(target="ecp5", pipeline_depth=[None, len(spec.steps)], **options)
-    tried = zip((sum(spec.cuts), len(spec.steps)), reports, strict=True)
-    return max(tried, key=lambda pair: pair[1].samples_per_second_per_lut)
+    depth = len(spec.steps) if deepest else None
+    return depth or sum(spec.cuts), synth(target="ecp5", pipeline_depth=depth, **options)
 
 
-def row(labels: int, sampler: str) -> list[str]:
-    stages, report = tuned(labels, sampler)
+def deepest_is_better(labels: int, sampler: str) -> bool:
+    default, deepest = (built(labels, sampler, each)[1] for each in (False, True))
+    return deepest.samples_per_second_per_lut > default.samples_per_second_per_lut
+
+
+def row(labels: int, sampler: str, deepest: bool) -> list[str]:
+    stages, report = built(labels, sampler, deepest)
     return [
         str(labels),
         sampler,
@@ -48,8 +56,11 @@ def row(labels: int, sampler: str) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--labels", type=int, nargs="+", default=[16, 64])
-    for labels in parser.parse_args().labels:
-        show([row(labels, sampler) for sampler in DESIGNS], *HEADERS)
+    counts = parser.parse_args().labels
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        deepest = list(pool.map(partial(deepest_is_better, counts[0]), DESIGNS))
+        for labels in counts:
+            show(list(pool.map(partial(row, labels), DESIGNS, deepest)), *HEADERS)
 
 
 if __name__ == "__main__":
