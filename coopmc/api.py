@@ -4,14 +4,18 @@ from coopmc.generation import Generated, generate
 from coopmc.manifest import read_manifest
 from coopmc.registry import make_spec
 from coopmc.running import run
+from coopmc.studies.campaign import Campaign
+from coopmc.studies.faults import faults
 from coopmc.synthesis import FpgaReport, Report, synth
 from coopmc.verification import Verification, verify
 
 __all__ = [
+    "Campaign",
     "FpgaReport",
     "Generated",
     "Report",
     "Verification",
+    "faults",
     "generate",
     "make_spec",
     "read_manifest",

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -66,7 +66,15 @@ class Scatter(NamedTuple):
         }
 
 
-Plot = Curves | Scatter
+class Plot(Protocol):
+    @property
+    def title(self) -> str: ...
+    @property
+    def x_label(self) -> str: ...
+    @property
+    def y_label(self) -> str: ...
+    def draw(self, axes: Any) -> dict[str, Any]:
+        """Returns what the legend shows, by name."""
 
 
 def check_plot_name(path: Path) -> None:
@@ -75,12 +83,13 @@ def check_plot_name(path: Path) -> None:
 
 
 def encode_plot(plot: Plot | list[Plot], path: Path) -> bytes:
-    """The file's content. A list of plots is drawn side by side."""
+    """The file's content. A list of plots is drawn side by side, and four as two by two."""
     from matplotlib.figure import Figure
 
     panels = plot if isinstance(plot, list) else [plot]
-    figure = Figure(figsize=(max(7, 5 * len(panels)), 4), layout="constrained")
-    for panel, axes in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
+    rows, columns = (2, 2) if len(panels) == 4 else (1, len(panels))
+    figure = Figure(figsize=(max(7, 5 * columns), 4 * rows), layout="constrained")
+    for panel, axes in zip(panels, figure.subplots(rows, columns, squeeze=False).flat, strict=True):
         drawn = panel.draw(axes)
         axes.grid(alpha=0.3)
         texts = [

@@ -1,6 +1,7 @@
 """`run`: a workload on a backend."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -109,14 +110,7 @@ def run(
         choice = BackendChoice.take(asked.backend, asked.download, options)
     job: Workload = construct(owner, workload, **options)
     job.check_inputs(inputs)
-    if output is not None:
-        check_writable(Path(output))
-        job.check_output(Path(output))
-    if plot is not None:
-        check_writable(Path(plot))
-        check_plot_name(Path(plot))
-
-    refuse_overwriting([*inputs, *options.values()], output, plot)
+    check_destinations([*inputs, *options.values()], output, job.check_output, plot)
 
     threads = asked.threads or os.cpu_count() or 1
     setting = Setting(choice.open(asked.fault_rate), asked.seed, threads)
@@ -130,8 +124,17 @@ def run(
     return result
 
 
-def refuse_overwriting(arguments: list[Any], *outputs: PathLike | None) -> None:
+def check_destinations(
+    arguments: list[Any],
+    output: PathLike | None,
+    check_output: Callable[[Path], None],
+    plot: PathLike | None,
+) -> None:
+    """Refuse, before any long work, an `-o` or a `--plot` that could not or must not be written."""
     read = {Path(each).resolve() for each in arguments if isinstance(each, str | os.PathLike)}
-    for output in outputs:
-        if output is not None and Path(output).resolve() in read and Path(output).exists():
-            raise InputError(f"{output}: is an input of this run, so it will not be overwritten")
+    for name, check_name in ((output, check_output), (plot, check_plot_name)):
+        if name is not None:
+            check_writable(path := Path(name))
+            check_name(path)
+            if path.resolve() in read and path.exists():
+                raise InputError(f"{name}: is an input of this run, so it will not be overwritten")

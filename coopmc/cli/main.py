@@ -3,6 +3,7 @@
 import argparse
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -15,6 +16,7 @@ COMMANDS = {
     "verify": "check a core's Verilog against its golden model, with cocotb",
     "synth": "report a core's area or FPGA resources, clock and throughput",
     "run": "run a workload in floating point, on a core's model or on its Verilog",
+    "faults": "run a workload many times under faults, and report success, run time and quality",
 }
 INTERRUPTED = 130
 
@@ -30,6 +32,8 @@ def command_line() -> int:
     # would take a fifth of a short command's time, and as much again at exit.
     gc.set_threshold(200_000)
     status = main()
+    if status == INTERRUPTED:
+        os._exit(status)  # or Python would wait for threads whose work nobody wants
     gc.freeze()
     return status
 

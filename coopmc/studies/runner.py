@@ -10,8 +10,8 @@ from coopmc.errors import ToolError
 from coopmc.golden.cores.options import option, validate
 from coopmc.golden.formats import ceil_div
 from coopmc.progress import progress_bar
-from coopmc.studies.executors import Cluster, Pool, Threads, Work
 from coopmc.studies.journal import Journal, fingerprint
+from coopmc.studies.pools import Pool, Threads, Work
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
@@ -35,7 +35,12 @@ class Runner:
 
     def __init__(self, *, workers: int | None = None, scheduler: str | None = None) -> None:
         workers = RunnerOptions(workers=workers).workers
-        self._pool: Pool = Threads(workers) if scheduler is None else Cluster(scheduler, workers)
+        if scheduler is None:
+            self._pool: Pool = Threads(workers)
+        else:
+            from coopmc.studies.dask_cluster import Cluster
+
+            self._pool = Cluster(scheduler, workers)
         self.computed = self.reused = 0  # jobs so far
 
     def __enter__(self) -> Self:

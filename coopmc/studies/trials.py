@@ -1,16 +1,21 @@
 """Seeded, judged runs of a workload, as jobs for the runner."""
 
+import threading
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from coopmc.errors import InputError
 from coopmc.running import BackendChoice
 from coopmc.studies.runner import Runner
-from coopmc.workloads.judging import ComparingJudge, Judge
+from coopmc.workloads.judging import ComparingJudge, Judge, Outcome
 from coopmc.workloads.workload import Setting
+
+if TYPE_CHECKING:
+    from coopmc.golden.backends import Backend
 
 REFERENCE_RUNS = 3
 
@@ -32,5 +37,43 @@ def calibrated(judge: Judge, runner: Runner, seed: int, max_loss: float | None =
     return judge if max_loss is None else replace(judge, max_loss=max_loss)
 
 
+def judged_runs(
+    judge: Judge, backend: BackendChoice, runner: Runner, rates: Sequence[float], seeds: list[int]
+) -> dict[float, list[Outcome]]:
+    """For each fault rate, a run on each seed."""
+    jobs = [(rate, seed) for seed in seeds for rate in rates]  # mixed, so that progress is even
+    outcomes = runner.map(partial(_run, judge, backend), jobs, "runs")
+    return {rate: outcomes[n :: len(rates)] for n, rate in enumerate(rates)}
+
+
+def baseline_runs(
+    judge: Judge, runner: Runner, rates: Sequence[float], seeds: list[int]
+) -> dict[float, list[Outcome]]:
+    """The same for the judge's baseline. Without faults its runs are alike, so one is done."""
+    jobs = [(rate, seed if rate else 0) for seed in seeds for rate in rates]
+    outcomes = runner.map(partial(_run_baseline, judge), jobs, str(judge.baseline))
+    return {rate: outcomes[n :: len(rates)] for n, rate in enumerate(rates)}
+
+
 def _reference(judge: ComparingJudge, seed: int) -> Any:
-    return judge.reference(Setting(BackendChoice().open(), seed, threads=1))
+    return judge.reference(_setting(BackendChoice(), 0.0, seed))
+
+
+def _run(judge: Judge, backend: BackendChoice, job: tuple[float, int]) -> Outcome:
+    return judge.run(_setting(backend, *job))
+
+
+def _run_baseline(judge: Judge, job: tuple[float, int]) -> Outcome:
+    return judge.run_baseline(_setting(BackendChoice(), *job))
+
+
+def _setting(choice: BackendChoice, rate: float, seed: int) -> Setting:
+    backend = _opened(choice, threading.get_ident())
+    backend.fault_rate = rate
+    return Setting(backend, seed, threads=1)
+
+
+@lru_cache(maxsize=1024)
+def _opened(choice: BackendChoice, thread: int) -> "Backend":
+    """Each thread keeps its backend, which takes far longer to design a core than to run it."""
+    return choice.open()

@@ -14,6 +14,8 @@ from coopmc.golden.formats import Floats
 if TYPE_CHECKING:
     from coopmc.workloads.workload import Setting
 
+_STEPS_AT_ONE_RATE = 2 * 10**9
+
 
 class Verdict(StrEnum):
     RIGHT = "right"
@@ -50,8 +52,12 @@ class Judge(ABC):
 
     step_unit: ClassVar[str]
     quality: ClassVar[Quality]
-    default_runs: ClassVar[int]  # what finishes in reasonable time
     baseline: ClassVar[str | None] = None  # the deterministic algorithm for the same problem
+
+    @property
+    @abstractmethod
+    def default_runs(self) -> int:
+        """As many as finish in reasonable time."""
 
     @property
     @abstractmethod
@@ -67,7 +73,8 @@ class Judge(ABC):
     @abstractmethod
     def _run(self, setting: "Setting") -> Outcome: ...
 
-    def run_baseline(self, setting: "Setting") -> Verdict:
+    def run_baseline(self, setting: "Setting") -> Outcome:
+        """One run of the baseline, at the backend's fault rate."""
         raise NotImplementedError
 
 
@@ -123,3 +130,8 @@ class CurveJudge(ComparingJudge):
         )
         steps = min(int(good.argmax()) + 1, len(curve))
         return Outcome(Verdict.RIGHT if good[-1] else Verdict.WRONG, steps, quality, curve, scores)
+
+
+def affordable_runs(longest: int) -> int:
+    """From 10 to 100, so that runs that all take `longest` steps still end in some minutes."""
+    return min(max(_STEPS_AT_ONE_RATE // max(longest, 1), 10), 100)

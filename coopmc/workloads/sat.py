@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coopmc.errors import InputError
 from coopmc.formats.dimacs import read_formula, signed_literals, value_lines
 from coopmc.golden.cores.options import option
 from coopmc.golden.formats import Ints
@@ -16,6 +17,7 @@ from coopmc.golden.workloads.sat.formula import Formula
 from coopmc.golden.workloads.sat.parameters import DEFAULT_K, Parameters, default_flips
 from coopmc.plots import Curves
 from coopmc.progress import progress_bar
+from coopmc.workloads.judging import Judge, Outcome, Quality, Verdict, affordable_runs
 from coopmc.workloads.workload import Result, Setting, Workload
 
 SAVED_FORMAT = 1
@@ -146,7 +148,17 @@ class Sat(Workload):
     terminate: bool = option(True, "stop at the first solution")
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> SatResult:
-        formula = read_formula(*inputs)
+        return self.solve(read_formula(*inputs), setting)
+
+    def judge(self, inputs: Sequence[Any]) -> "SatJudge":
+        if not self.terminate:
+            raise InputError("a study times the first solution, so it takes no --no-terminate")
+        return SatJudge(workload=self, formula=read_formula(*inputs))
+
+    def budget(self, formula: Formula) -> int:
+        return default_flips(formula) if self.max_flips is None else self.max_flips
+
+    def solve(self, formula: Formula, setting: Setting) -> SatResult:
         parameters = Parameters.of(formula, self.alpha, self.beta, self.k)
         problem: dict[str, Any] = {"formula": formula, "parameters": parameters}
         if formula.contradiction:
@@ -160,7 +172,7 @@ class Sat(Workload):
                 parameters,
                 setting.backend,
                 seed=setting.seed,
-                max_flips=default_flips(formula) if self.max_flips is None else self.max_flips,
+                max_flips=self.budget(formula),
                 terminate=self.terminate,
                 progress=progress,
             )
@@ -174,3 +186,32 @@ class Sat(Workload):
             trace=walk.trace,
             visits=walk.visits,
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SatJudge(Judge):
+    step_unit = "flips"
+    quality = Quality("unsatisfied clauses")
+    baseline = "DPLL"
+
+    workload: Sat
+    formula: Formula
+
+    @property
+    def default_runs(self) -> int:
+        return affordable_runs(self.workload.budget(self.formula))
+
+    @property
+    def criterion(self) -> str:
+        return f"it finds a solution within {self.workload.budget(self.formula):,} flips"
+
+    def _run(self, setting: Setting) -> Outcome:
+        result = self.workload.solve(self.formula, setting)
+        verdict = Verdict.UNFINISHED if result.status == "UNKNOWN" else Verdict.RIGHT
+        return Outcome(verdict, result.updates, result.fewest_unsatisfied)
+
+    def run_baseline(self, setting: Setting) -> Outcome:
+        from coopmc.golden.workloads.sat.dpll import dpll
+
+        ending = dpll(self.formula, setting.backend, setting.seed)
+        return Outcome(Verdict(ending.verdict), ending.steps)

@@ -16,6 +16,7 @@ from coopmc.golden.formats import Ints
 from coopmc.golden.workloads.search import default_beta
 from coopmc.plots import Curves
 from coopmc.progress import progress_bar
+from coopmc.workloads.judging import Judge, Outcome, Quality, Verdict, affordable_runs
 from coopmc.workloads.workload import Result, Setting, Workload
 
 
@@ -93,7 +94,12 @@ class Sort(Workload):
             raise InputError(f"{output}: sorted numbers are saved as plain text or .npy")
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> SortResult:
-        numbers = read_numbers(inputs[0], self.column)
+        return self.sort(read_numbers(inputs[0], self.column), setting)
+
+    def judge(self, inputs: Sequence[Any]) -> "SortJudge":
+        return SortJudge(workload=self, numbers=read_numbers(inputs[0], self.column))
+
+    def sort(self, numbers: NDArray[Any], setting: Setting) -> SortResult:
         beta = self.beta or default_beta(len(numbers) - 1)
 
         from coopmc.golden.workloads.sort.chain import mcsort
@@ -117,3 +123,33 @@ class Sort(Workload):
             beta=beta,
             trace=sorting.trace,
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SortJudge(Judge):
+    step_unit = "swaps"
+    quality = Quality("inversions left")
+    baseline = "QuickSort"
+    criterion = "it puts the numbers in order within --max-swaps"
+
+    workload: Sort
+    numbers: NDArray[Any]
+
+    @property
+    def default_runs(self) -> int:
+        return affordable_runs(len(self.numbers) ** 2)
+
+    def _run(self, setting: Setting) -> Outcome:
+        result = self.workload.sort(self.numbers, setting)
+        if result.values is None:
+            return Outcome(Verdict.UNFINISHED, quality=result.inversions)
+        ordered = (result.values[:-1] <= result.values[1:]).all()
+        return Outcome(
+            Verdict.RIGHT if ordered else Verdict.WRONG, result.updates, result.inversions
+        )
+
+    def run_baseline(self, setting: Setting) -> Outcome:
+        from coopmc.golden.workloads.sort.quicksort import quicksort
+
+        ending = quicksort(self.numbers, setting.backend, setting.seed)
+        return Outcome(Verdict(ending.verdict), ending.steps)

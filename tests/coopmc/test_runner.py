@@ -15,7 +15,7 @@ import pytest
 from coopmc.errors import InputError, ToolError
 from coopmc.golden.workloads.sat.formula import Formula
 from coopmc.progress import progress_bar
-from coopmc.studies import executors, journal
+from coopmc.studies import dask_cluster, journal
 from coopmc.studies.journal import fingerprint
 from coopmc.studies.runner import Runner
 
@@ -152,13 +152,13 @@ def test_a_cluster_gives_the_same_answers(cluster):
 
 
 def test_workers_of_another_version_are_refused(cluster, monkeypatch):
-    monkeypatch.setattr(executors, "sources_digest", lambda: "another version")
+    monkeypatch.setattr(dask_cluster, "sources_digest", lambda: "another version")
     with pytest.raises(ToolError, match="another version of coopmc"):
         Runner(scheduler=cluster)
 
 
 def test_a_scheduler_that_does_not_answer(monkeypatch):
-    monkeypatch.setattr(executors, "_PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(dask_cluster, "_PATIENCE_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(ToolError, match=f"no Dask scheduler answers at {address}"):

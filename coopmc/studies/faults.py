@@ -1,0 +1,119 @@
+"""`faults`: many runs of a workload at each of several rates of Deka et al.'s fault."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coopmc.errors import InputError
+from coopmc.files import PathLike, write_whole
+from coopmc.golden.cores.options import Option, construct, option, validate
+from coopmc.plots import encode_plot
+from coopmc.running import BackendChoice, check_destinations
+from coopmc.studies.campaign import AtRate, Campaign, check_report_name
+from coopmc.studies.runner import Runner
+from coopmc.studies.tally import Tally
+from coopmc.studies.trials import baseline_runs, calibrated, judged_runs, run_seeds
+from coopmc.workloads import workload_class
+from coopmc.workloads.workload import Workload
+
+MOST_RUNS = 10**6  # over all rates
+
+_RATE = Option("", (0.0, 1.0))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FaultOptions:
+    rates: Any = option(
+        "0,0.001,0.01,0.1,0.2",
+        "chances that a move is replaced by a uniform one",
+        metavar="P,P,...",
+    )
+    runs: int | None = option(None, "at each rate (default: by the workload)", (1, MOST_RUNS))
+    max_loss: float | None = option(
+        None,
+        "how much worse than fault-free float a right answer may be (default: by the workload)",
+        (0.0, 1e6),
+    )
+    backend: str | None = option(
+        None, "what makes the draws (default: float)", choices=("float", "fixed", "rtl")
+    )
+    seed: int = option(1, "seed of the whole campaign", (0, 2**63 - 1))
+    download: bool = option(True, "fetch Verilator from conda-forge if it is needed")
+
+    def __post_init__(self) -> None:
+        validate(self)
+
+
+def faults(
+    workload: str,
+    *inputs: Any,
+    rates: str | float | Sequence[float] = FaultOptions.rates,
+    runs: int | None = None,
+    max_loss: float | None = None,
+    backend: str | None = None,
+    seed: int = FaultOptions.seed,
+    download: bool = FaultOptions.download,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    output: PathLike | None = None,
+    plot: PathLike | None = None,
+    **options: Any,
+) -> Campaign:
+    """Judge `runs` seeded runs at each fault rate. Runs that were done before are not repeated.
+
+    `options` are the workload's own and, for `fixed` and `rtl`, those of a `gibbs` core.
+    """
+    asked = FaultOptions(
+        runs=runs, max_loss=max_loss, backend=backend, seed=seed, download=download
+    )
+    chances, owner = read_rates(rates), workload_class(workload)
+    choice = BackendChoice.take(asked.backend, asked.download, options)
+    job: Workload = construct(owner, workload, **{**owner.study_defaults, **options})
+    job.check_inputs(inputs)
+    check_destinations([*inputs, *options.values()], output, check_report_name, plot)
+
+    with Runner(workers=workers, scheduler=scheduler) as runner:
+        judge = job.judge(inputs)
+        count = asked.runs or judge.default_runs
+        if (total := count * len(chances)) > MOST_RUNS:
+            raise InputError(f"that is {total:,} runs in all, and the limit is {MOST_RUNS:,}")
+        seeds = run_seeds(asked.seed, count)
+        judge = calibrated(judge, runner, asked.seed, asked.max_loss)
+        chains = judged_runs(judge, choice, runner, chances, seeds)
+        baselines = baseline_runs(judge, runner, chances, seeds) if judge.baseline else {}
+
+    campaign = Campaign(
+        workload=workload,
+        backend=choice,
+        seed=asked.seed,
+        seeds=seeds,
+        judge=judge,
+        rates=[
+            AtRate(chains[rate], rate, Tally(baselines[rate]) if baselines else None)
+            for rate in chances
+        ],
+    )
+    files = {} if output is None else campaign.files(Path(output))
+    if plot is not None:
+        files[Path(plot)] = encode_plot(campaign.plots(), Path(plot))
+    write_whole(files)
+    return campaign
+
+
+def read_rates(given: Any) -> list[float]:
+    """From numbers, or from text such as `0,0.01,10%`. Each stands once, in the order given."""
+    parts = given.split(",") if isinstance(given, str) else np.ravel(np.array(given, object))
+    if not len(parts):
+        raise InputError("--rates needs at least one rate")
+    return list(dict.fromkeys(abs(_RATE.checked("rates", _number(part))) for part in parts))
+
+
+def _number(part: Any) -> Any:
+    if isinstance(part, str):
+        with suppress(ValueError):
+            return float(part.strip().replace("%", "e-2"))
+    return part
