@@ -19,6 +19,8 @@ WORKLOADS = {
     "mrf": "Mrf",
     "sat": "Sat",
     "sort": "Sort",
+    "ldpc": "Ldpc",
+    "cluster": "Cluster",
 }
 
 

@@ -1,0 +1,147 @@
+"""Points to cluster: which columns and rows of a table they are, and their labels' files."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coopmc.errors import InputError
+from coopmc.formats.arrays import is_array, is_path, name_of, read_array
+from coopmc.formats.tables import MOST_BYTES, Table, encode_csv, read_table, text_cell
+from coopmc.formats.text import read_text
+from coopmc.golden.cores.options import unknown_name
+from coopmc.golden.formats import Floats, Ints
+
+LEFT_OUT = -1
+LARGEST_VALUE = 1e100  # so that sums of squares stay finite
+
+_LABEL_NAMES = ("label", "labels", "class", "cluster", "target")
+
+
+@dataclass(frozen=True)
+class Points:
+    table: Table
+    columns: list[int]
+    complete: NDArray[np.bool_]  # for each row of the table: whether it is a point
+    values: Floats  # points × columns
+    other_columns: dict[int, str]  # why each was left out
+
+    @property
+    def names(self) -> list[str]:
+        return [self.table.column_name(column) for column in self.columns]
+
+    def aligned(self, labels: NDArray[Any]) -> Ints:
+        """A label for each row of the table, from one for each point."""
+        rows = np.full(len(self.complete), LEFT_OUT)
+        rows[self.complete] = labels
+        return rows
+
+    def notes(self) -> list[str]:
+        """What was left out."""
+        table = self.table
+        notes = [
+            f"{table.column_name(column)!r} ({why})" for column, why in self.other_columns.items()
+        ]
+        if table.skipped_lines:
+            notes.append(f"{table.skipped_lines} of the lines above the table")
+        if len(rows := np.flatnonzero(~self.complete)):
+            notes.append(
+                f"{len(rows):,} of the rows, for empty cells (the first: {table.place(rows[0])})"
+            )
+        return notes
+
+
+def read_points(source: Any, columns: Any = None, truth_column: Any = None) -> Points:
+    """The columns named, or else those that hold measurements. Rows with gaps are left out."""
+    table = read_table(source, "POINTS")
+    truth = None if truth_column is None else column_index(table, truth_column)
+    other: dict[int, str] = {}
+    if columns is None:
+        reasons = (_why_left_out(table, column) for column in range(table.values.shape[1]))
+        other = {column: why for column, why in enumerate(reasons) if why}
+        other |= {} if truth is None else {truth: "the true labels"}
+        chosen = [column for column in range(table.values.shape[1]) if column not in other]
+    else:
+        names = columns.split(",") if isinstance(columns, str) else np.ravel(columns).tolist()
+        chosen = list(dict.fromkeys(column_index(table, name) for name in names))
+        for column in chosen:
+            if np.isnan(table.values[:, column]).all():
+                raise InputError(f"{table.name}: {table.column_name(column)!r} has no numbers")
+    if not chosen:
+        raise InputError(f"{table.name}: has no column of measurements; name some with --columns")
+
+    values = table.values[:, chosen] if other or columns is not None else table.values
+    for row, column in np.argwhere((values > LARGEST_VALUE) | (values < -LARGEST_VALUE))[:1]:
+        raise InputError(
+            f"{table.place(row)}: {table.column_name(chosen[column])} is {values[row, column]:g}, "
+            f"beyond the limit of ±{LARGEST_VALUE:g}"
+        )
+    complete = np.isnan(values).sum(axis=1) == 0
+    if not complete.any():
+        raise InputError(f"{table.name}: every row has an empty cell; choose fewer --columns")
+    return Points(table, chosen, complete, np.ascontiguousarray(values[complete]), other)
+
+
+def _why_left_out(table: Table, column: int) -> str | None:
+    values = table.values[:, column]
+    filled = values[~np.isnan(values)]
+    if column in table.texts:
+        return "an id" if len(filled) else "text"
+    if 2 * len(filled) < len(values):
+        return "mostly empty" if len(filled) else "empty"
+    if table.column_name(column).lower() in _LABEL_NAMES and (filled == filled.round()).all():
+        return "labels"
+    return None
+
+
+def column_index(table: Table, name: Any) -> int:
+    """From its name in any case, or else its position from 1."""
+    names, wanted = table.header or [], str(name).strip()
+    for known, key in ((names, wanted), ([each.lower() for each in names], wanted.lower())):
+        if key in known:
+            return known.index(key)
+    width = table.values.shape[1]
+    if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= width:
+        return int(wanted) - 1
+    if names:
+        raise unknown_name("column", wanted, names)
+    raise InputError(f"{table.name}: has no header, so its columns are 1 to {width}, not {name!r}")
+
+
+def truth_in_column(table: Table, name: Any) -> NDArray[Any]:
+    column = column_index(table, name)
+    return (
+        np.array(table.texts[column], object) if column in table.texts else table.values[:, column]
+    )
+
+
+def read_truth(source: Any, rows: int) -> NDArray[Any]:
+    """A label for each row: an array, or a file with one on each line, under a header or not."""
+    if not is_path(source):
+        labels = np.ravel(source)
+    elif is_array(source):
+        labels = read_array(source, "TRUE_LABELS").ravel()
+    else:
+        lines = [line.strip() for line in read_text(source, MOST_BYTES).splitlines()]
+        labels = np.array([line for line in lines if line], object)
+        labels = labels[int(len(labels) == rows + 1 and labels[0] not in labels[1:]) :]
+    if len(labels) != rows:
+        name = name_of(source, "TRUE_LABELS")
+        raise InputError(f"{name}: has {len(labels):,} labels, for {rows:,} rows of points")
+    return labels
+
+
+def encode_assignments(table: Table, assignments: Ints) -> bytes:
+    """A row for each of the table's, with its line and its text and id columns to know it by."""
+    places = range(1, len(assignments) + 1) if table.lines is None else table.lines.tolist()
+    header = ["row" if table.lines is None else "line"]
+    header += [text_cell(table.column_name(column)) for column in table.texts]
+    texts = (map(_plain_or_guarded, cells) for cells in table.texts.values())
+    labels = ("" if label == LEFT_OUT else str(label) for label in assignments.tolist())
+    rows = map(",".join, zip(map(str, places), *texts, labels, strict=True))
+    return encode_csv([*header, "cluster"], rows)
+
+
+def _plain_or_guarded(cell: str) -> str:
+    return cell if not cell or cell.isdecimal() else text_cell(cell)

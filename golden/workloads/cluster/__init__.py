@@ -1,0 +1,1 @@
+"""A Dirichlet-process mixture of Gaussians, by collapsed Gibbs (Deka et al., section 4d)."""
