@@ -2,10 +2,8 @@
 
 import json
 import re
-import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +16,7 @@ from coopmc.golden.engines.image import Program
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.ports import ports_of
 from coopmc.manifest import Core, CoreLike, resolve_core
+from coopmc.rendering import templates
 from coopmc.sim.plan import port_vectors
 
 _PROGRAM_FORMAT = 1
@@ -55,12 +54,14 @@ def generate(
     folder = Path(output)
     check_writable(folder / "any")
     named = resolve_core(core, name, **options)
-    contents = {
-        folder / f"{named.name}{end}": text.encode() for end, text in _render(named).items()
-    }
+    contents = core_files(named, folder)
     write_whole(contents)
     verilog, manifest = (folder / f"{named.name}{end}" for end in (".v", ".json"))
     return Generated(named.name, named.spec, verilog, manifest, list(contents))
+
+
+def core_files(core: Core, folder: Path) -> dict[Path, bytes]:
+    return {folder / f"{core.name}{end}": text.encode() for end, text in _render(core).items()}
 
 
 def option_flags(spec: CoreSpec) -> list[str]:
@@ -69,18 +70,6 @@ def option_flags(spec: CoreSpec) -> list[str]:
 
 
 def _render(core: Core) -> dict[str, str]:
-    import jinja2
-
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    templates.filters["comment"] = partial(textwrap.indent, prefix="// ", predicate=bool)
-    templates.filters["literal"] = _literal
-    templates.filters["code"] = "`{}`".format
     spec = core.spec
     spec.latency  # noqa: B018 - sizes the core once, before two threads need it
     with ThreadPoolExecutor(1) as pool:  # the model loads while yosys writes the Verilog
@@ -98,19 +87,9 @@ def _render(core: Core) -> dict[str, str]:
         "warm_up": WARM_UP_STEPS + 2,
     }
     files = _ENGINE_TEMPLATES if isinstance(spec, EngineSpec) else _TEMPLATES
-    texts = {end: templates.get_template(file).render(context) for end, file in files.items()}
+    texts = {end: templates().get_template(file).render(context) for end, file in files.items()}
     texts[".json"] = _manifest_text(core)
     return texts | (_program_texts(core.program) if core.program else {})
-
-
-def _literal(value: int, width: int) -> str:
-    """A Verilog constant, in pieces if it is longer than a simulator's scanner likes."""
-    piece = 1024
-    pieces = [
-        f"{min(piece, width - low)}'h{value >> low & ((1 << piece) - 1):x}"
-        for low in reversed(range(0, width, piece))
-    ]
-    return pieces[0] if len(pieces) == 1 else "{" + ", ".join(pieces) + "}"
 
 
 def _program_texts(program: Program) -> dict[str, str]:
