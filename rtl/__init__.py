@@ -1,6 +1,7 @@
 """Amaranth components. Each is made from its spec, and has streams `i` and `o`."""
 
 from coopmc.rtl.divider import Divider
+from coopmc.rtl.engines.sat.machine import SatEngine
 from coopmc.rtl.exp import ApproxExp, TableExp
 from coopmc.rtl.log import ApproxLog, TableLog
 from coopmc.rtl.log_fusion import LogFusion
@@ -15,6 +16,7 @@ __all__ = [
     "LogFusion",
     "NormTree",
     "SamplingCore",
+    "SatEngine",
     "TableExp",
     "TableLog",
 ]

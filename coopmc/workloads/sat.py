@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from coopmc.errors import InputError
 from coopmc.formats.dimacs import read_formula, signed_literals, value_lines
 from coopmc.golden.cores.options import option
+from coopmc.golden.engines.sat.problem import Problem
 from coopmc.golden.formats import Ints
 from coopmc.golden.workloads.sat.formula import Formula
 from coopmc.golden.workloads.sat.parameters import DEFAULT_K, Parameters, default_flips
@@ -133,6 +134,7 @@ class Sat(Workload):
     if a solution is found, 20 if the formula is unsatisfiable on its face, and otherwise 0.
     """
 
+    engine = "sat-engine"
     inputs = ("FORMULA",)
 
     alpha: float | None = option(
@@ -150,6 +152,10 @@ class Sat(Workload):
     def run(self, inputs: Sequence[Any], setting: Setting) -> SatResult:
         return self.solve(read_formula(*inputs), setting)
 
+    def engine_model(self, source: Any) -> Problem:
+        formula = read_formula(source)
+        return Problem(formula, Parameters.of(formula, self.alpha, self.beta, self.k))
+
     def judge(self, inputs: Sequence[Any]) -> "SatJudge":
         if not self.terminate:
             raise InputError("a study times the first solution, so it takes no --no-terminate")
@@ -164,10 +170,13 @@ class Sat(Workload):
         if formula.contradiction:
             return SatResult(**setting.provenance(), **problem, updates=0, seconds=0.0)
 
+        from coopmc.golden.engines.backend import EngineBackend
+        from coopmc.golden.engines.sat.driver import mcsat_on_engine
         from coopmc.golden.workloads.sat.chain import mcsat
 
+        search = mcsat_on_engine if isinstance(setting.backend, EngineBackend) else mcsat
         with progress_bar("sat", "flip") as progress:
-            walk = mcsat(
+            walk = search(
                 formula,
                 parameters,
                 setting.backend,

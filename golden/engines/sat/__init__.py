@@ -1,0 +1,1 @@
+"""`sat-engine`: McSAT from a clause memory."""
