@@ -16,6 +16,7 @@ from coopmc.golden.cores.sampling import (
     TreeSamplerSpec,
 )
 from coopmc.golden.cores.spec import CoreSpec
+from coopmc.golden.engines.mrf.spec import MrfEngineSpec
 from coopmc.golden.engines.sat.spec import SatEngineSpec
 
 # Components go by their name in `coopmc.rtl`, so that listing the cores does not load Amaranth.
@@ -33,6 +34,7 @@ _COMPONENTS: dict[type[CoreSpec], str] = {
     ApproxExpSpec: "ApproxExp",
     ApproxLogSpec: "ApproxLog",
     SatEngineSpec: "SatEngine",
+    MrfEngineSpec: "MrfEngine",
 }
 
 CORES = {owner.kind: owner for owner in _COMPONENTS}

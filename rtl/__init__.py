@@ -1,6 +1,7 @@
 """Amaranth components. Each is made from its spec, and has streams `i` and `o`."""
 
 from coopmc.rtl.divider import Divider
+from coopmc.rtl.engines.mrf.engine import MrfEngine
 from coopmc.rtl.engines.sat.machine import SatEngine
 from coopmc.rtl.exp import ApproxExp, TableExp
 from coopmc.rtl.log import ApproxLog, TableLog
@@ -14,6 +15,7 @@ __all__ = [
     "Divider",
     "DyNorm",
     "LogFusion",
+    "MrfEngine",
     "NormTree",
     "SamplingCore",
     "SatEngine",

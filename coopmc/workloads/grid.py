@@ -46,6 +46,8 @@ class GridProblem:
 
 @dataclass(frozen=True, kw_only=True)
 class GridWorkload(Workload):
+    engine = "mrf-engine"
+
     mode: str | None = option(
         None,
         "seek the lowest energy, or sample the posterior and its uncertainty "
@@ -119,6 +121,8 @@ class GridWorkload(Workload):
         return EnergyJudge(workload=self, problem=self._with_reference(self.problem(inputs)))
 
     def infer(self, problem: GridProblem, setting: Setting) -> GridResult:
+        from coopmc.golden.engines.backend import EngineBackend
+        from coopmc.golden.engines.mrf.chains import run_on_engines
         from coopmc.golden.workloads.grid.chain import Plan, run_chains
 
         model, guess = problem.model, problem.guess
@@ -141,9 +145,11 @@ class GridWorkload(Workload):
                 if error_of:
                     errors[:, sweep] = error_of(labels)
 
-            run = run_chains(
-                model, starts, plan, setting.backend, setting.seed, setting.threads, watch
-            )
+            backend, how = setting.backend, (setting.seed, setting.threads, watch)
+            if isinstance(backend, EngineBackend):
+                run = run_on_engines(model, starts, plan, backend, *how)
+            else:
+                run = run_chains(model, starts, plan, backend, *how)
 
         def unstacked(grid: NDArray[Any]) -> NDArray[Any]:
             if guess is None or guess.ndim == 2:

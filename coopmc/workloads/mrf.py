@@ -9,6 +9,7 @@ import numpy as np
 from coopmc.errors import InputError
 from coopmc.formats.arrays import name_of, read_array
 from coopmc.golden.cores.options import flag, option, options_of
+from coopmc.golden.engines.mrf.costs import CostModel
 from coopmc.golden.workloads.grid.model import Costs, GridModel
 from coopmc.workloads.grid import MOST_LABELS, GridProblem, GridWorkload, check_size
 
@@ -25,6 +26,7 @@ class Mrf(GridWorkload):
 
     inputs = ("DATA", "[PAIRS]")
 
+    pairs: Any = option(None, "PAIRS, as an option", metavar="FILE")
     edges: Any = option(
         None,
         "2 × rows × columns: factors on each pixel's edge to the right, and down",
@@ -38,7 +40,15 @@ class Mrf(GridWorkload):
         edges = None if self.edges is None else _finite(self.edges, "the edges", (2, rows, columns))
         return GridProblem(GridModel(data, pairs, edges))
 
+    def engine_model(self, source: Any) -> CostModel:
+        model = self.problem([source]).model
+        temperatures = self._temperatures(model, guessed=False)
+        return CostModel(model, model.cheapest_labels(), temperatures, self.samples)
+
     def _pairs(self, labels: int, source: Any = None) -> Costs:
+        if source is not None and self.pairs is not None:
+            raise InputError("give PAIRS or --pairs, not both")
+        source = self.pairs if source is None else source
         if source is None:
             return self.pair_costs(labels)
         for name in ("smoothness", "weight", "smoothness_cap"):

@@ -1,0 +1,1 @@
+"""The engine for grid MRFs."""
