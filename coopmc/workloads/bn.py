@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,15 +18,13 @@ from coopmc.golden.cores.options import option, unknown_name
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.bn.blocks import WHOLE_LIMIT, Plan, blocked, single_sites
 from coopmc.golden.workloads.bn.builtin import BUILT_IN, built_in
+from coopmc.golden.workloads.bn.convergence import CHAINS, Check, Goal, Posterior
 from coopmc.golden.workloads.bn.graph import Graph
 from coopmc.golden.workloads.bn.network import Network
 from coopmc.plots import Curves
 from coopmc.progress import progress_bar
 from coopmc.workloads.judging import ComparingJudge, Outcome, Quality, Verdict
 from coopmc.workloads.workload import Result, Setting, Workload
-
-if TYPE_CHECKING:
-    from coopmc.golden.workloads.bn.inference import Check
 
 SAVED_FORMAT = 1
 
@@ -41,7 +40,7 @@ class NetworkResult(Result):
     error_bound: float  # on any marginal, from sampling alone
     r_hat: float
     effective_samples: float
-    checks: "list[Check]"
+    checks: list[Check]
 
     def figures(self) -> dict[str, Any]:
         keys = ("marginals", "evidence", "blocks", "chains", "sweeps", "tolerance", "error_bound")
@@ -124,28 +123,27 @@ class BayesianNetwork(Workload):
         # The run and its reference may each be off by the tolerance.
         return MarginalJudge(workload=self, graph=graph, plan=plan, max_loss=2 * self.tolerance)
 
-    def _planned(self, inputs: Sequence[Any]) -> tuple[Graph, Plan]:
+    def _graph(self, *inputs: Any) -> Graph:
         network = self._network(*inputs)
-        graph = Graph.of(network.given(*self._observations(network)))
+        return Graph.of(network.given(*self._observations(network)))
+
+    def _planned(self, inputs: Sequence[Any]) -> tuple[Graph, Plan]:
+        graph = self._graph(*inputs)
         if self.schedule == "blocked":
             return graph, blocked(graph, self.block_limit)
         return graph, single_sites(graph)
 
     def infer(self, graph: Graph, plan: Plan, setting: Setting) -> NetworkResult:
-        from coopmc.golden.workloads.bn.inference import CHAINS, infer
+        from coopmc.golden.workloads.bn.inference import infer
 
-        network = graph.network
+        return self._result(graph.network, partial(infer, graph, plan), setting)
+
+    def _result(
+        self, network: Network, sample: Callable[..., Posterior], setting: Setting
+    ) -> NetworkResult:
         with progress_bar("bn", "sweep") as progress:
-            posterior = infer(
-                graph,
-                plan,
-                setting.backend,
-                tolerance=self.tolerance,
-                max_sweeps=self.max_sweeps,
-                seed=setting.seed,
-                threads=setting.threads,
-                progress=progress,
-            )
+            goal = Goal(self.tolerance, self.max_sweeps, progress)
+            posterior = sample(setting.backend, goal, seed=setting.seed, threads=setting.threads)
         named = zip(network.variables, network.states, posterior.marginals, strict=True)
         return NetworkResult(
             **setting.provenance(),
@@ -157,7 +155,7 @@ class BayesianNetwork(Workload):
                 for name, states, chances in named
             },
             evidence=network.named_evidence,
-            blocks=len(plan.blocks),
+            blocks=posterior.blocks,
             chains=CHAINS,
             tolerance=self.tolerance,
             checks=posterior.checks,

@@ -14,6 +14,7 @@ from coopmc.golden.backends import Backend, FixedBackend
 from coopmc.golden.workloads.bn import feasible
 from coopmc.golden.workloads.bn.blocks import blocked, single_sites
 from coopmc.golden.workloads.bn.builtin import built_in
+from coopmc.golden.workloads.bn.convergence import Goal
 from coopmc.golden.workloads.bn.feasible import Constraints
 from coopmc.golden.workloads.bn.graph import Graph
 from coopmc.golden.workloads.bn.inference import infer
@@ -49,11 +50,11 @@ def joint_table(network):
     return np.einsum(*operands, range(len(network.sizes)))
 
 
-def sample(network, limit=None, backend=None, **options):
+def sample(network, limit=None, backend=None, tolerance=0.01, max_sweeps=None, **options):
     graph = Graph.of(network)
     plan = single_sites(graph) if limit == SINGLE else blocked(graph, limit)
-    defaults = {"tolerance": 0.01, "max_sweeps": None, "seed": 1, "threads": 1}
-    return infer(graph, plan, backend or Backend(), progress=lambda *_: None, **defaults | options)
+    goal = Goal(tolerance, max_sweeps, progress=lambda *_: None)
+    return infer(graph, plan, backend or Backend(), goal, **{"seed": 1, "threads": 1} | options)
 
 
 def worst_error(network, posterior):

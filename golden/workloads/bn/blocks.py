@@ -7,6 +7,7 @@ the joint states of any variable and its message, which is to say the treewidth.
 
 import heapq
 import math
+from collections.abc import Callable, Iterable, Mapping
 from itertools import combinations
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ _LARGEST_SEED = 1 << 12
 _MOST_MESSAGE_ENTRIES = 1 << 24
 _MOST_SHARED = 12  # variables that a block takes from earlier ones
 # Couplings in nats: one not worth a block's messages, one too strong to cut, and that of a zero.
-_LOOSE, _TIGHT, _RIGID = 1.0, 3.0, 30.0
+_LOOSE, TIGHT, _RIGID = 1.0, 3.0, 30.0
 
 Order = dict[int, set[int]]  # each variable, as it is summed out, and those of its message
 
@@ -50,7 +51,7 @@ def single_sites(graph: Graph) -> Plan:
 
 def blocked(graph: Graph, limit: int | None) -> Plan:
     """One block if it fits the limit, or else several that overlap."""
-    barren = {} if limit else _barren(graph)
+    barren = {} if limit else barren_variables(graph)
     planner = _Planner(graph, barren)
     tail = [Bucket(variable, [factor], ()) for variable, factor in barren.items()]
     whole = planner.whole(limit or WHOLE_LIMIT)
@@ -60,7 +61,7 @@ def blocked(graph: Graph, limit: int | None) -> Plan:
     return Plan([*blocks, tail] if tail else blocks, barren)
 
 
-def _barren(graph: Graph) -> dict[int, int]:
+def barren_variables(graph: Graph) -> dict[int, int]:
     """Variables with no evidence below them, children first. Their messages would be constant."""
     touching = [set(own) for own in factors_by_variable(len(graph.sizes), graph.factors)]
     barren, waiting = {}, list(range(len(touching)))
@@ -88,6 +89,44 @@ def coupling(factor: Factor) -> float:
     return min(2 * float(np.ptp(logs)), _RIGID)
 
 
+def elimination_order(
+    neighbours: Mapping[int, set[int]], entries: Callable[[Iterable[int]], int], limit: int
+) -> Order:
+    """Each time the variable that joins the fewest pairs of its neighbours, while any fits."""
+    links = {variable: set(others) for variable, others in neighbours.items()}
+
+    def cost(variable: int) -> tuple[float, int, int]:
+        others = links[variable]
+        # The first test spares a hub the second.
+        if len(others) >= limit.bit_length() or entries([variable, *others]) > limit:
+            return math.inf, 0, variable
+        unjoined = sum(b not in links[a] for a, b in combinations(others, 2))
+        return unjoined, entries(others), variable
+
+    costs = {variable: cost(variable) for variable in links}
+    queue, order, stored = sorted(costs.values()), Order(), 0
+    while links:
+        unjoined, size, variable = cheapest = heapq.heappop(queue)
+        if variable in order or cheapest != costs[variable]:
+            continue
+        stored += size
+        if unjoined == math.inf or stored > _MOST_MESSAGE_ENTRIES:
+            break
+        order[variable] = others = links.pop(variable)
+        changed = set(others)
+        for other in others:
+            links[other].remove(variable)
+        for a, b in combinations(others, 2):
+            if b not in links[a]:
+                changed |= links[a] & links[b]
+                links[a].add(b)
+                links[b].add(a)
+        for other in changed:
+            costs[other] = cost(other)
+            heapq.heappush(queue, costs[other])
+    return order
+
+
 class _Planner:
     def __init__(self, graph: Graph, barren: dict[int, int]) -> None:
         self._entries, self._factors = graph.entries, graph.factors
@@ -113,45 +152,14 @@ class _Planner:
         return buckets
 
     def whole(self, limit: int) -> Order | None:
-        """All the variables, each time the one that joins the fewest pairs of its neighbours."""
-        links = {variable: set(others) for variable, others in self._neighbours.items()}
-
-        def cost(variable: int) -> tuple[float, int, int]:
-            others = links[variable]
-            # The first test spares a hub the second.
-            if len(others) >= limit.bit_length() or self._entries([variable, *others]) > limit:
-                return math.inf, 0, variable
-            unjoined = sum(b not in links[a] for a, b in combinations(others, 2))
-            return unjoined, self._entries(others), variable
-
-        costs = {variable: cost(variable) for variable in links}
-        queue, order, stored = sorted(costs.values()), Order(), 0
-        while links:
-            unjoined, entries, variable = cheapest = heapq.heappop(queue)
-            if variable in order or cheapest != costs[variable]:
-                continue
-            stored += entries
-            if unjoined == math.inf or stored > _MOST_MESSAGE_ENTRIES:
-                return None
-            order[variable] = others = links.pop(variable)
-            changed = set(others)
-            for other in others:
-                links[other].remove(variable)
-            for a, b in combinations(others, 2):
-                if b not in links[a]:
-                    changed |= links[a] & links[b]
-                    links[a].add(b)
-                    links[b].add(a)
-            for other in changed:
-                costs[other] = cost(other)
-                heapq.heappush(queue, costs[other])
-        return order
+        order = elimination_order(self._neighbours, self._entries, limit)
+        return order if len(order) == len(self._neighbours) else None
 
     def parts(self, limit: int | None) -> list[Order]:
         """Blocks around each tight factor that none holds yet, and then each variable left."""
         numbers = sorted({number for own in self._touching.values() for number in own})
         couplings = {number: coupling(self._factors[number]) for number in numbers}
-        tight = sorted((n for n in numbers if couplings[n] > _TIGHT), key=lambda n: -couplings[n])
+        tight = sorted((n for n in numbers if couplings[n] > TIGHT), key=lambda n: -couplings[n])
         seeds = [self._factors[number].scope for number in tight]
         homes: dict[int, set[int]] = {variable: set() for variable in self._touching}
         parts: list[Order] = []

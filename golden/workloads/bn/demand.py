@@ -1,15 +1,12 @@
 """The core that a network asks for."""
 
-from contextlib import suppress
 from dataclasses import replace
 
-from coopmc.errors import InputError
 from coopmc.golden.backends import Backend, Demand, Factors, FixedBackend
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.formats import LogFormat
+from coopmc.golden.workloads.bn.precision import FRACTION_BITS, refined
 
-# No diagnostic can see a core's bias, which adds up along a block's draws.
-FRACTION_BITS, MAX_ERROR = 8, 0.001
 _SPAN = 30.0  # the same for every network, so that they share their cores
 
 
@@ -29,8 +26,5 @@ def demand_for(backend: Backend, labels: int, factors: int) -> Demand:
         span = min(span, max(log.highest - 2 * factors - 0.5, 1) * log.nats_per_code)
 
     plain = replace(demand, span=span, core_defaults={"fraction_bits": fraction_bits})
-    fine = replace(plain, core_defaults={**plain.core_defaults, "max_error": MAX_ERROR})
-    with suppress(InputError):  # if the user's options are at fault, `plain` will say so
-        _ = backend.core_for(fine).sized
-        return fine
-    return plain
+    max_error = refined(backend.core_for(plain)).max_error
+    return replace(plain, core_defaults={**plain.core_defaults, "max_error": max_error})

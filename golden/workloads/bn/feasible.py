@@ -117,3 +117,26 @@ class Constraints:
             tuple(np.compress(allowed.swapaxes(0, axis).reshape(len(d), -1).any(1), d).tolist())
             for axis, d in enumerate(domains)
         ]
+
+
+def knots(sizes: Sequence[int], factors: Iterable[Factor]) -> list[tuple[int, ...]]:
+    """Sets of variables that may have to move together, for a chain to reach every possible state.
+
+    A variable with a state that it can always move to ties nothing, so it is put there, which may
+    free others. The factors that still have zeros after that are the knots.
+    """
+    left = [Factor(scope, table > 0) for scope, table in factors if not table.all()]
+    touching = factors_by_variable(len(sizes), left)
+    waiting = {variable for scope, _ in left for variable in scope}
+    while waiting:
+        variable = waiting.pop()
+        safe = np.ones(sizes[variable], bool)
+        for scope, allowed in (left[number] for number in touching[variable]):
+            rows = allowed.swapaxes(0, scope.index(variable)).reshape(len(safe), -1)
+            safe &= (rows == rows.any(axis=0)).all(axis=1)
+        for number in touching[variable] if safe.any() else ():
+            scope, allowed = left[number]
+            rest = tuple(other for other in scope if other != variable)
+            left[number] = Factor(rest, allowed.take(safe.argmax(), scope.index(variable)))
+            waiting.update(rest)
+    return [scope for scope, allowed in left if scope and not allowed.all()]

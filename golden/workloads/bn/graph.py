@@ -11,6 +11,8 @@ from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.bn.feasible import Constraints, Domain
 from coopmc.golden.workloads.bn.network import Factor, Network
 
+Hold = tuple[int, int]  # a variable, and the one state that it may take
+
 
 @dataclass(frozen=True, eq=False)
 class Graph:

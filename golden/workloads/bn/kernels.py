@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from coopmc.golden.backends import Stream, draw, has_faults, log_products, or_fault
 from coopmc.golden.formats import Floats
 from coopmc.golden.jit import hot, inlined
+from coopmc.golden.workloads.bn.graph import Hold
 from coopmc.golden.workloads.bn.program import (
     FIRST_LINK,
     FIRST_SCOPE,
@@ -24,7 +25,6 @@ from coopmc.golden.workloads.bn.program import (
 )
 
 Counts = NDArray[np.int32]
-Hold = tuple[int, int]  # a variable, and the one state that it may take
 Bounds = tuple[float, float]  # of the log-weights that the core takes
 
 NO_HOLD = (-1, 0)

@@ -1,8 +1,9 @@
 """Where chains and scouts begin."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from coopmc.golden.workloads.bn.blocks import Plan
 from coopmc.golden.workloads.bn.feasible import Constraints
 from coopmc.golden.workloads.bn.graph import Graph
 from coopmc.golden.workloads.bn.program import Indices
@@ -11,9 +12,9 @@ from coopmc.golden.workloads.bn.program import Indices
 class Starts:
     """Joint states that are possible, likely or not."""
 
-    def __init__(self, graph: Graph, plan: Plan, seed: int) -> None:
-        barren = set(plan.barren.values())
-        factors = [factor for number, factor in enumerate(graph.factors) if number not in barren]
+    def __init__(self, graph: Graph, barren: Mapping[int, int], seed: int) -> None:
+        left_out = set(barren.values())
+        factors = [each for number, each in enumerate(graph.factors) if number not in left_out]
         self._constraints = Constraints(graph.sizes, factors)
         self._network, self._rng = graph.network, np.random.default_rng(seed)
         self._known = np.empty((0, len(graph.sizes)), np.uint32)
