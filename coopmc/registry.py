@@ -16,6 +16,7 @@ from coopmc.golden.cores.sampling import (
     TreeSamplerSpec,
 )
 from coopmc.golden.cores.spec import CoreSpec
+from coopmc.golden.engines.graph.spec import GraphEngineSpec
 from coopmc.golden.engines.mrf.spec import MrfEngineSpec
 from coopmc.golden.engines.sat.spec import SatEngineSpec
 
@@ -35,6 +36,7 @@ _COMPONENTS: dict[type[CoreSpec], str] = {
     ApproxLogSpec: "ApproxLog",
     SatEngineSpec: "SatEngine",
     MrfEngineSpec: "MrfEngine",
+    GraphEngineSpec: "GraphEngine",
 }
 
 CORES = {owner.kind: owner for owner in _COMPONENTS}

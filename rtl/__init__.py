@@ -1,6 +1,7 @@
 """Amaranth components. Each is made from its spec, and has streams `i` and `o`."""
 
 from coopmc.rtl.divider import Divider
+from coopmc.rtl.engines.graph.engine import GraphEngine
 from coopmc.rtl.engines.mrf.engine import MrfEngine
 from coopmc.rtl.engines.sat.machine import SatEngine
 from coopmc.rtl.exp import ApproxExp, TableExp
@@ -14,6 +15,7 @@ __all__ = [
     "ApproxLog",
     "Divider",
     "DyNorm",
+    "GraphEngine",
     "LogFusion",
     "MrfEngine",
     "NormTree",

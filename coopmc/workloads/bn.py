@@ -15,6 +15,7 @@ from coopmc.formats.networks import read_network
 from coopmc.formats.networks.uai import encode_marginals, read_evidence
 from coopmc.formats.text import content_suffix
 from coopmc.golden.cores.options import option, unknown_name
+from coopmc.golden.engines.graph.schedule import Problem
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.bn.blocks import WHOLE_LIMIT, Plan, blocked, single_sites
 from coopmc.golden.workloads.bn.builtin import BUILT_IN, built_in
@@ -85,6 +86,7 @@ class BayesianNetwork(Workload):
     UAI's format. The output may be .json or .MAR.
     """
 
+    engine = "graph-engine"
     inputs = ("NETWORK", "[EVID]")
 
     evidence: Mapping[str, Any] | Sequence[str] | None = option(
@@ -116,7 +118,18 @@ class BayesianNetwork(Workload):
             raise InputError(f"{output}: marginals are saved as .json or .MAR")
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> NetworkResult:
-        return self.infer(*self._planned(inputs), setting)
+        from coopmc.golden.engines.backend import EngineBackend
+
+        if not isinstance(setting.backend, EngineBackend):
+            return self.infer(*self._planned(inputs), setting)
+
+        from coopmc.golden.engines.graph.host import infer
+
+        problem = self.engine_model(*inputs)
+        return self._result(problem.graph.network, partial(infer, problem), setting)
+
+    def engine_model(self, source: Any, evid: Any = None) -> Problem:
+        return Problem(self._graph(source, evid), self.schedule != "blocked", self.block_limit)
 
     def judge(self, inputs: Sequence[Any]) -> "MarginalJudge":
         graph, plan = self._planned(inputs)

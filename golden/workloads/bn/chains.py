@@ -73,9 +73,7 @@ class BlockChains(Chains):
         return visits
 
     def find_trap(self, holds: Sequence[Hold], patience: int) -> Hold | None:
-        missions = [
-            (hold, start) for hold in holds for start in self._starts.having(*hold, SCOUTS)
-        ]
+        missions = [(hold, start) for hold in holds for start in self._starts.having(*hold, SCOUTS)]
         traps: dict[int, Hold] = {}
 
         def scout(chain: int, space: Workspace) -> None:

@@ -125,8 +125,9 @@ def knots(sizes: Sequence[int], factors: Iterable[Factor]) -> list[tuple[int, ..
     A variable with a state that it can always move to ties nothing, so it is put there, which may
     free others. The factors that still have zeros after that are the knots.
     """
-    left = [Factor(scope, table > 0) for scope, table in factors if not table.all()]
-    touching = factors_by_variable(len(sizes), left)
+    hard = [factor for factor in factors if not factor.table.all()]
+    left = [(scope, table > 0) for scope, table in hard]
+    touching = factors_by_variable(len(sizes), hard)
     waiting = {variable for scope, _ in left for variable in scope}
     while waiting:
         variable = waiting.pop()
@@ -137,6 +138,6 @@ def knots(sizes: Sequence[int], factors: Iterable[Factor]) -> list[tuple[int, ..
         for number in touching[variable] if safe.any() else ():
             scope, allowed = left[number]
             rest = tuple(other for other in scope if other != variable)
-            left[number] = Factor(rest, allowed.take(safe.argmax(), scope.index(variable)))
+            left[number] = rest, np.asarray(allowed.take(safe.argmax(), scope.index(variable)))
             waiting.update(rest)
     return [scope for scope, allowed in left if scope and not allowed.all()]

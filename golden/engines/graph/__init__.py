@@ -1,0 +1,1 @@
+"""`graph-engine`: its spec, its compiler, its bit-exact model and its host's part."""
