@@ -56,18 +56,18 @@ def baseline_runs(
 
 
 def _reference(judge: ComparingJudge, seed: int) -> Any:
-    return judge.reference(_setting(BackendChoice(), 0.0, seed))
+    return judge.reference(setting_for(BackendChoice(), 0.0, seed))
 
 
 def _run(judge: Judge, backend: BackendChoice, job: tuple[float, int]) -> Outcome:
-    return judge.run(_setting(backend, *job))
+    return judge.run(setting_for(backend, *job))
 
 
 def _run_baseline(judge: Judge, job: tuple[float, int]) -> Outcome:
-    return judge.run_baseline(_setting(BackendChoice(), *job))
+    return judge.run_baseline(setting_for(BackendChoice(), *job))
 
 
-def _setting(choice: BackendChoice, rate: float, seed: int) -> Setting:
+def setting_for(choice: BackendChoice, rate: float, seed: int) -> Setting:
     backend = _opened(choice, threading.get_ident())
     backend.fault_rate = rate
     return Setting(backend, seed, threads=1)
