@@ -187,6 +187,8 @@ def _layout(name: str, sample: list[Row]) -> tuple[int, int, list[str] | None]:
         names[0] = names[0].lstrip("# ")
         if names[0] == "" and len(names) == width + 1:  # NumPy's "# x y"
             names.pop(0)
+        if width == 1:  # spaces then separate nothing
+            names = [" ".join(names).strip()]
         if len(names) == width - 1 > 1:  # R leaves out the name of its row names
             names.insert(0, "")
         full = len(names) >= width and 2 * sum(map(bool, names)) > min(width - 1, 2 * len(numeric))
