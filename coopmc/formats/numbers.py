@@ -23,16 +23,12 @@ MOST_NUMBERS, MOST_DIGITS = 1_000_000, 1000
 _ROLE = "the numbers"
 _EXACT_IN_A_DOUBLE, _SURE_DIGITS = 2**53, 15
 
-_NUMBER = r"[-+]?+(?:(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?+\d++)?+|inf(?:inity)?+|nan)"
-_LIST = re.compile(rf"[\s,;\[]*+(?:{_NUMBER}(?:[\s,;\]\[]++|\Z))++", re.IGNORECASE | re.ASCII)
-_SEPARATORS = str.maketrans(",;[]", "    ")
-# A file of these alone may have decimal commas or thousands separators.
-_MARKED = re.compile(
-    r"(?:[\s;,]*+[-+]?+(?:\d{1,3}(?:[,.]\d{3})+(?:[,.]\d+)?|\d*+[,.]?+\d++)(?:e[-+]?\d++)?,*+(?![^\s;])"
-    r"|[\s;]*+[-+]?inf(?:inity)?)++[\s;,]*+",
-    re.IGNORECASE,
+_NUMBER = re.compile(r"[-+]?((\d++\.?\d*+|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.IGNORECASE)
+_NUMBER_WITH_COMMA = re.compile(
+    r"[-+]?(\d+,\d+|\d{1,3}([,.]\d{3})+([,.]\d+)?)(e[-+]?\d+)?", re.IGNORECASE
 )
-_INNER_COMMA = re.compile(r"\d,\d")
+# Not to be lost by passing for a header: NaN, a spreadsheet's error, or a fraction with a flaw.
+_SPOILED = re.compile(r"nan?|n/a|.*!|(.*\s)?[^\w\s]*\d+[^\w\s]\d+[^\w\s]*", re.IGNORECASE)
 
 
 def read_numbers(source: Any, column: str | int | None = None) -> NDArray[Any]:
@@ -68,13 +64,33 @@ def encode_numbers(numbers: NDArray[Any], path: Path) -> bytes:
 
 
 def _words(name: str, column: str | int | None) -> list[str]:
-    """A bare list may be wrapped in any way. Anything else must be a table."""
-    text = read_text(name, MOST_BYTES)
-    if column is None and _LIST.fullmatch(text):
-        one_word = len(text.split(maxsplit=1)) == 1 and ";" not in text
-        if one_word or not (_INNER_COMMA.search(text) and _MARKED.fullmatch(text)):
-            return text.translate(_SEPARATORS).split(maxsplit=MOST_NUMBERS)
-    return _words_of_table(read_table(name, _ROLE), column)
+    words = _bare_list(name, read_text(name, MOST_BYTES)) if column is None else None
+    return words or _words_of_table(read_table(name, _ROLE), column)
+
+
+def _bare_list(name: str, text: str) -> list[str] | None:
+    """Nothing but numbers, wrapped in any way, unless their commas may be part of them."""
+    if not text.isascii():  # a no-break space groups digits
+        return None
+    spaced = text.strip().removeprefix("[").removesuffix("]").replace(";", " ")
+    words = spaced.replace(",", " ").split(maxsplit=MOST_NUMBERS)
+    if not all(map(_NUMBER.fullmatch, words[:MOST_NUMBERS])):
+        return None
+    clumps = [clump.strip(",") for clump in spaced.split(maxsplit=MOST_NUMBERS)]
+    with_commas = [clump for clump in clumps if "," in clump]
+    if (
+        len(clumps) < 2
+        or not with_commas
+        or not all(map(_NUMBER_WITH_COMMA.fullmatch, with_commas))
+    ):
+        return words
+    if re.search(r"\d[ \t]*;|\d[ \t]+\S", text):  # another separator, so a table can tell
+        return None
+    line = len(text[: text.index(with_commas[0]) + 1].splitlines())
+    raise InputError(
+        f"{name}:{line}: a comma in {with_commas[0]!r} may part numbers, or mark decimals or "
+        "thousands; save them with decimal points, or put a space after each separating comma"
+    )
 
 
 def _words_of_table(table: Table, column: str | int | None) -> list[str]:
@@ -88,8 +104,11 @@ def _words_of_table(table: Table, column: str | int | None) -> list[str]:
     elif len(columns) != 1:
         names = ", ".join(map(table.column_name, range(min(width, 20))))
         raise InputError(f"{table.name}: choose the numbers to sort with --column, from {names}")
-    if table.header and table.header[columns[0]].lower() == "nan":
-        raise _no_order(table.name, 0)
+    if column is None and table.header and _SPOILED.fullmatch(table.header[columns[0]]):
+        raise InputError(
+            f"{table.name}: {table.header[columns[0]]!r}, above the numbers, is not a number; "
+            "if it is their name, give it as --column"
+        )
 
     words = []
     for row in range(rows):

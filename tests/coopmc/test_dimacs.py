@@ -36,7 +36,8 @@ def read(tmp_path_factory):
         CLEAN.removesuffix(b" 0\n"),
         b"\xef\xbb\xbf" + CLEAN,
         b"p cnf 5 3\n1\n-2\n0 3 3\n\n-3 4 0 -1 0",
-        b"c p cnf 9 9\ncnf by St\xfctzle\n\n p cnf 5 3 c 7 0\n1 -2 0 c 50% 2 0\n3 3\nc\n-3 4 0\n-1 0\nc",
+        b"c p cnf 9 9\ncnf by St\xfctzle\n\n p cnf 5 3 c 7 0\n"
+        b"1 -2 0 c 50% 2 0\n3 3\nc\n-3 4 0\n-1 0\nc",
     ],
 )
 def test_files_as_they_are_saved(read, content):
