@@ -1,0 +1,103 @@
+"""McSAT's and McSort's speed, in CPU seconds on one thread.
+
+The peer is the probSAT walk inside CaDiCaL, if `cadical` is on the path.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import time
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+from coopmc.api import run
+from coopmc.formats.dimacs import encode_dimacs, read_dimacs
+from coopmc.golden.workloads.sat.dpll import is_satisfiable
+from coopmc.golden.workloads.sat.formula import Formula
+
+FLIPS = 10_000_000
+PEER_ROUNDS = 12  # which make about as many flips
+
+
+def timed(*arguments: Any, **options: Any) -> tuple[Any, float]:
+    started = time.process_time()
+    return run(*arguments, **options), time.process_time() - started
+
+
+def flip_rate(formula: Formula, backend: str, flips: int) -> float:
+    run("sat", formula, backend=backend, max_flips=1)  # loads the kernel and sizes the core
+    result, seconds = timed("sat", formula, backend=backend, terminate=False, max_flips=flips)
+    return result.updates / seconds
+
+
+def peer_flip_rate(formula: Formula) -> float:
+    """By its own count of the CPU time in its walk."""
+    command = ["cadical", f"-L{PEER_ROUNDS}", "-c", "0", "-v"]
+    log = subprocess.run(command, input=encode_dimacs(formula), capture_output=True).stdout
+    (seconds,) = re.findall(rb"([\d.]+) +[\d.]+% walk\n", log)
+    return sum(map(int, re.findall(rb"minimum \d+ in (\d+) flips", log))) / float(seconds)
+
+
+def flip_rates() -> str:
+    # With no solution to stop at, both searches do the same work throughout.
+    formulas = (Formula.random(250, 1065, seed=seed) for seed in count())
+    formula = next(each for each in formulas if not is_satisfiable(each))
+    rates = {f"`{backend}`": flip_rate(formula, backend, FLIPS) for backend in ("float", "fixed")}
+    if shutil.which("cadical"):
+        rates["CaDiCaL's walk"] = peer_flip_rate(formula)
+    large = Formula.random(100_000, 426_000, seed=0)
+    rates["`float`, 100,000 variables"] = flip_rate(large, "float", 1_500_000)
+    rows = [(name, f"{rate / 1e6:.1f}") for name, rate in rates.items()]
+    return tabulate(rows, ("search", "M flips/s"), "github", disable_numparse=True)
+
+
+def satlib(folder: Path, seeds: int) -> str:
+    rows = []
+    for path in sorted(folder.glob("*.cnf")):
+        formula = read_dimacs(path)
+        runs = 1 if path.name.startswith("uuf") else seeds
+        results, seconds = zip(*(timed("sat", formula, seed=n) for n in range(runs)), strict=True)
+        solved, flips = sum(each.succeeded for each in results), [each.updates for each in results]
+        counts = f"{np.median(flips):,.0f}", f"{max(flips):,}"
+        rows.append((path.stem, f"{solved} of {runs}", *counts, f"{max(seconds):.3f}"))
+    headers = ("formula", "solved", "median flips", "most flips", "most seconds")
+    return tabulate(rows, headers, "github", disable_numparse=True)
+
+
+def sorts() -> str:
+    rows = []
+    for size, backend, rate in (
+        (1000, "float", 0.0),
+        (1000, "float", 0.2),
+        (1000, "fixed", 0.0),
+        (1000, "fixed", 0.2),
+        (10_000, "float", 0.0),
+    ):
+        numbers = np.random.default_rng(1).permutation(size)
+        run("sort", numbers, backend=backend, max_swaps=1)
+        result, seconds = timed("sort", numbers, backend=backend, fault_rate=rate)
+        assert result.succeeded
+        cost = f"{result.updates:,}", f"{seconds:.3f}"
+        rows.append((f"{size:,}", f"`{backend}`", f"{rate:.0%}", *cost))
+    headers = ("numbers", "backend", "faults", "swaps", "seconds")
+    return tabulate(rows, headers, "github", disable_numparse=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=os.environ.get("COOPMC_DATA"))
+    parser.add_argument("--seeds", type=int, default=100, help="runs on each of SATLIB's formulas")
+    given = parser.parse_args()
+    print(flip_rates(), sorts(), sep="\n\n", end="\n\n", flush=True)
+    if given.data:
+        print(satlib(given.data / "sat", given.seeds))
+
+
+if __name__ == "__main__":
+    main()
