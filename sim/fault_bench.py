@@ -138,7 +138,7 @@ def can_be_drawn(bench: Any, codes: Ints, label: int) -> bool:
 
 @kernel
 def _compare(bench: Any, codes: Ints, label: int, twins: int) -> None:
-    """Add one draw to the sums that `injection.Tally` explains."""
+    """Add one draw to the sums that `injection.Damage` explains."""
     bench.draws += 1
     bench.differing += label != twins
     if twins == NO_LABEL:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from coopmc.rtl.yosys import run_yosys
 
-GENERATOR, DATA_PATH, CONTROL = GROUPS = ("generator", "data path", "control")
+GENERATOR, DATA_PATH, CONTROL = "generator", "data-path", "control"
 
 
 class FlipFlop(NamedTuple):

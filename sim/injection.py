@@ -1,10 +1,12 @@
 """Upsets and stuck bits in the generated Verilog, while a workload runs on it."""
 
 import ctypes
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from functools import cache
+from threading import Lock
 from typing import Any, Self
 
 import numpy as np
@@ -70,7 +72,7 @@ class InjectableCore(CompiledCore):
 
 
 @dataclass(frozen=True)
-class Tally:
+class Damage:
     """What some faulty cores did. Each had a fault-free twin with the same seed and inputs.
 
     To differ from the twin is not to be wrong: another random number gives another label that is
@@ -105,8 +107,17 @@ class CoreHung(Exception):
 
 
 @cache
+def _first_equal(spec: GibbsSpec) -> GibbsSpec:
+    """It has worked out its design already, which takes longer than a short run."""
+    return spec
+
+
+_building, _built = Lock(), cache(InjectableCore)
+
+
 def _injectable(spec: GibbsSpec, download: bool) -> InjectableCore:
-    return InjectableCore(spec, download=download)
+    with _building:  # or every thread of a campaign would read the netlist
+        return _built(spec, download=download)
 
 
 class FaultyBackend(RtlBackend):
@@ -128,12 +139,11 @@ class FaultyBackend(RtlBackend):
         super().__init__(download=download, **options)
         self._group, self._upset_rate, self._stuck_rate = group, upset_rate, stuck_rate
         self._download = download
-        self.tally = Tally()  # of the streams that have been closed
-        self.flip_flops = 0  # in the group, once a core is open
+        self.damage = Damage()  # of the streams that have been closed
+        self.flip_flops: Counter[str] = Counter()  # by group, in the core last opened
 
     def core_for(self, demand: Demand) -> GibbsSpec:
-        # The first of many equal specs has worked out its design already.
-        return _injectable(super().core_for(demand), self._download).spec  # type: ignore[return-value]
+        return _first_equal(super().core_for(demand))
 
     @contextmanager
     def streams(self, demand: Demand, seed: int, count: int) -> Iterator[list[Stream]]:
@@ -141,7 +151,7 @@ class FaultyBackend(RtlBackend):
             with super().streams(demand, seed, count) as streams:
                 yield streams
         except RuntimeError as error:  # all that a compiled loop can raise
-            if self.tally.hangs:
+            if self.damage.hangs:
                 raise CoreHung from error
             raise
 
@@ -150,7 +160,7 @@ class FaultyBackend(RtlBackend):
         core = _injectable(spec, self._download)
         with core.bench(seed) as bench, core.instance(seed) as twin:
             targets = core.locate(bench, core.members(self._group))
-            self.flip_flops = len(targets)
+            self.flip_flops = Counter(each.group for each in core.flip_flops)
             rng = np.random.default_rng([seed, _FAULT_STREAM])
             values = rng.integers(0, 2, len(targets))
             chosen = rng.random(len(targets)) < self._stuck_rate
@@ -163,15 +173,15 @@ class FaultyBackend(RtlBackend):
             try:
                 yield Harness(draw_function(), int(bench.address))
             finally:
-                self.tally += _closing_tally(bench)
+                self.damage += _damage_at_close(bench)
 
 
-def _closing_tally(bench: Any) -> Tally:
+def _damage_at_close(bench: Any) -> Damage:
     cycles, hangs = int(bench.cycles), int(bench.lost or bench.hung)
     if not hangs:
         flush(bench)
     same = ("draws", "differing", "impossible_labels", "extra_labels")
-    return Tally(
+    return Damage(
         cycles=cycles,
         faults=int(bench.upsets + bench.stuck_count),
         hangs=hangs,

@@ -83,10 +83,10 @@ class Campaign:
             if any(each.counts[verdict] for each in self.rates):
                 row[f"\n{verdict}"] = f"{runs.counts[verdict]:,}"
         for name, title in _STEPS_SHOWN.items():
-            row[f"{judge.step_unit}\n{title}"] = _shown(steps[name])
+            row[f"{judge.step_unit}\n{title}"] = shown(steps[name])
         if not judge.baseline or any(each.success_rate < 1 for each in self.rates):
             means = {judge.quality.name: runs.quality and runs.quality["mean"], **runs.scores}
-            row |= {_heading(f"mean {name}"): _shown(value) for name, value in means.items()}
+            row |= {heading(f"mean {name}"): shown(value) for name, value in means.items()}
         if runs.baseline:
             for verdict in (Verdict.RIGHT, Verdict.WRONG, Verdict.CRASHED):
                 row[f"{judge.baseline}\n{verdict}"] = f"{runs.baseline.counts[verdict]:,}"
@@ -110,14 +110,18 @@ class Campaign:
         if output.suffix.lower() == ".json":
             saved = json.dumps({"format": SAVED_FORMAT} | self.summary(), indent=2)
             return {output: f"{saved}\n".encode()}
+        header, rows = self.run_table()
+        lines = (",".join("" if cell is None else str(cell) for cell in row) for row in rows)
+        return {output: encode_csv(header, lines)}
+
+    def run_table(self) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """A header, and a row for each run."""
         rows = []
         for each in self.rates:
             for number, (seed, run) in enumerate(zip(self.seeds, each.outcomes, strict=True)):
                 beside = each.baseline and each.baseline.outcomes[number].verdict
-                cells = (each.rate, seed, run.verdict, run.steps, run.quality, beside)
-                rows.append(",".join("" if cell is None else str(cell) for cell in cells))
-        header = ["rate", "seed", "verdict", "steps", "quality", "baseline"]
-        return {output: encode_csv(header, rows)}
+                rows.append((each.rate, seed, run.verdict, run.steps, run.quality, beside))
+        return ["rate", "seed", "verdict", "steps", "quality", "baseline"], rows
 
 
 def check_report_name(output: Path) -> None:
@@ -125,7 +129,7 @@ def check_report_name(output: Path) -> None:
         raise InputError(f"{output}: -o saves the summary as .json, or every run as .csv")
 
 
-def _heading(words: str) -> str:
+def heading(words: str) -> str:
     """On two lines of about equal length."""
     words = words.replace("_", " ")
     spaces = (place for place, letter in enumerate(words) if letter == " ")
@@ -133,7 +137,7 @@ def _heading(words: str) -> str:
     return f"{words[:cut]}\n{words[cut + 1 :]}"
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     if value is None:
         return "-"
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

@@ -1,4 +1,4 @@
-"""`faults`: many runs of a workload at each of several rates of Deka et al.'s fault."""
+"""`faults`: many runs of a workload at each of several rates of a fault."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,20 +17,42 @@ from coopmc.studies.campaign import AtRate, Campaign, check_report_name
 from coopmc.studies.runner import Runner
 from coopmc.studies.tally import Tally
 from coopmc.studies.trials import baseline_runs, calibrated, judged_runs, run_seeds
+from coopmc.studies.upsets import (
+    GROUPS,
+    MOST_DEFAULT_RUNS,
+    HardwareCampaign,
+    faulty_runs,
+    read_groups,
+)
 from coopmc.workloads import workload_class
+from coopmc.workloads.judging import Judge
 from coopmc.workloads.workload import Workload
 
 MOST_RUNS = 10**6  # over all rates
 
+_DEFAULT_RATES = {
+    "move": "0,0.001,0.01,0.1,0.2",
+    "upset": "0,0.0001,0.01,0.1",
+    "stuck": "0,0.01,0.1",
+}
 _RATE = Option("", (0.0, 1.0))
 
 
 @dataclass(frozen=True, kw_only=True)
 class FaultOptions:
+    model: str = option(
+        "move",
+        "the fault: a uniform move, or a flipped or stuck flip-flop in the generated core",
+        choices=_DEFAULT_RATES,
+    )
     rates: Any = option(
-        "0,0.001,0.01,0.1,0.2",
-        "chances that a move is replaced by a uniform one",
+        None,
+        "chances of a fault: in a move, in a clock cycle (upset) or in a flip-flop (stuck) "
+        f"(default: {'; '.join(f'{model} {rates}' for model, rates in _DEFAULT_RATES.items())})",
         metavar="P,P,...",
+    )
+    groups: Any = option(
+        None, f"flip-flops to strike, in turn (default: {','.join(GROUPS)})", metavar="G,G,..."
     )
     runs: int | None = option(None, "at each rate (default: by the workload)", (1, MOST_RUNS))
     max_loss: float | None = option(
@@ -51,7 +73,9 @@ class FaultOptions:
 def faults(
     workload: str,
     *inputs: Any,
-    rates: str | float | Sequence[float] = FaultOptions.rates,
+    model: str = FaultOptions.model,
+    rates: str | float | Sequence[float] | None = None,
+    groups: str | Sequence[str] | None = None,
     runs: int | None = None,
     max_loss: float | None = None,
     backend: str | None = None,
@@ -68,40 +92,69 @@ def faults(
     `options` are the workload's own and, for `fixed` and `rtl`, those of a `gibbs` core.
     """
     asked = FaultOptions(
-        runs=runs, max_loss=max_loss, backend=backend, seed=seed, download=download
+        model=model,
+        groups=groups,
+        runs=runs,
+        max_loss=max_loss,
+        backend=backend,
+        seed=seed,
+        download=download,
     )
-    chances, owner = read_rates(rates), workload_class(workload)
-    choice = BackendChoice.take(asked.backend, asked.download, options)
+    chances = read_rates(_DEFAULT_RATES[asked.model] if rates is None else rates)
+    places, owner = _struck_groups(asked), workload_class(workload)
+    choice = BackendChoice.take("rtl" if places else asked.backend, asked.download, options)
     job: Workload = construct(owner, workload, **{**owner.study_defaults, **options})
     job.check_inputs(inputs)
     check_destinations([*inputs, *options.values()], output, check_report_name, plot)
 
     with Runner(workers=workers, scheduler=scheduler) as runner:
         judge = job.judge(inputs)
-        count = asked.runs or judge.default_runs
-        if (total := count * len(chances)) > MOST_RUNS:
+        count = asked.runs or min(judge.default_runs, MOST_DEFAULT_RUNS if places else MOST_RUNS)
+        if (total := count * len(chances) * max(len(places), 1)) > MOST_RUNS:
             raise InputError(f"that is {total:,} runs in all, and the limit is {MOST_RUNS:,}")
         seeds = run_seeds(asked.seed, count)
         judge = calibrated(judge, runner, asked.seed, asked.max_loss)
-        chains = judged_runs(judge, choice, runner, chances, seeds)
-        baselines = baseline_runs(judge, runner, chances, seeds) if judge.baseline else {}
+        shared: dict[str, Any] = {
+            "workload": workload,
+            "backend": choice,
+            "seed": asked.seed,
+            "seeds": seeds,
+            "judge": judge,
+        }
+        if places:
+            found = faulty_runs(judge, choice, runner, asked.model, places, chances, seeds)
+            campaign: Campaign = HardwareCampaign(
+                **shared, rates=[*found[places[0]]], model=asked.model, groups=found
+            )
+        else:
+            campaign = Campaign(**shared, rates=_at_rates(judge, choice, runner, chances, seeds))
 
-    campaign = Campaign(
-        workload=workload,
-        backend=choice,
-        seed=asked.seed,
-        seeds=seeds,
-        judge=judge,
-        rates=[
-            AtRate(chains[rate], rate, Tally(baselines[rate]) if baselines else None)
-            for rate in chances
-        ],
-    )
     files = {} if output is None else campaign.files(Path(output))
     if plot is not None:
         files[Path(plot)] = encode_plot(campaign.plots(), Path(plot))
     write_whole(files)
     return campaign
+
+
+def _at_rates(
+    judge: Judge, choice: BackendChoice, runner: Runner, rates: list[float], seeds: list[int]
+) -> list[AtRate]:
+    chains = judged_runs(judge, choice, runner, rates, seeds)
+    baselines = baseline_runs(judge, runner, rates, seeds) if judge.baseline else {}
+    return [
+        AtRate(chains[rate], rate, Tally(baselines[rate]) if baselines else None) for rate in rates
+    ]
+
+
+def _struck_groups(asked: FaultOptions) -> list[str]:
+    """Those of the core's flip-flops; the paper's model has none."""
+    if asked.model == "move":
+        if asked.groups is not None:
+            raise InputError("--groups are of flip-flops; add --model upset or --model stuck")
+        return []
+    if asked.backend not in (None, "rtl"):
+        raise InputError(f"--model {asked.model} runs on the generated Verilog; drop --backend")
+    return read_groups(asked.groups)
 
 
 def read_rates(given: Any) -> list[float]:
