@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,12 @@ class RtlBackend(FixedBackend):
 
     def __init__(self, *, download: bool = True, **options: Any) -> None:
         super().__init__(**options)
-        self._compiled = cache(lambda spec: CompiledCore(spec, download=download))
+        self._library = cache(lambda spec: CompiledCore(spec, download=download))
+        self._building = Lock()  # copies of a backend share these two, across threads
+
+    def _compiled(self, spec: SamplingSpec | LogFusionSpec) -> CompiledCore:
+        with self._building:
+            return self._library(spec)
 
     def _sampler(self, spec: GibbsSpec, seed: int, codec: Codec) -> AbstractContextManager[Harness]:
         return self._compiled(spec).instance(seed)

@@ -1,5 +1,6 @@
 """Seeded, judged runs of a workload, as jobs for the runner."""
 
+import copy
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -73,7 +74,11 @@ def setting_for(choice: BackendChoice, rate: float, seed: int) -> Setting:
     return Setting(backend, seed, threads=1)
 
 
+_opening, _first_opened = threading.Lock(), lru_cache(BackendChoice.open)
+
+
 @lru_cache(maxsize=1024)
 def _opened(choice: BackendChoice, thread: int) -> "Backend":
-    """Each thread keeps its backend, which takes far longer to design a core than to run it."""
-    return choice.open()
+    """Designing or building a core takes longer than a run, so each thread keeps its backend."""
+    with _opening:
+        return copy.copy(_first_opened(choice))
