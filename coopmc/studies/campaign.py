@@ -86,7 +86,10 @@ class Campaign:
             row[f"{judge.step_unit}\n{title}"] = shown(steps[name])
         if not judge.baseline or any(each.success_rate < 1 for each in self.rates):
             means = {judge.quality.name: runs.quality and runs.quality["mean"], **runs.scores}
-            row |= {heading(f"mean {name}"): shown(value) for name, value in means.items()}
+            row |= {
+                heading("mean " + name.removeprefix("mean_")): shown(value)
+                for name, value in means.items()
+            }
         if runs.baseline:
             for verdict in (Verdict.RIGHT, Verdict.WRONG, Verdict.CRASHED):
                 row[f"{judge.baseline}\n{verdict}"] = f"{runs.baseline.counts[verdict]:,}"
@@ -103,7 +106,9 @@ class Campaign:
             return [*plots, Verdicts(f"{judge.baseline}: outcomes", "fault rate", beside)]
         name = judge.quality.name
         plots.append(mean_quality("mean final quality", "fault rate", name, tallies))
-        curves = quality_by_sweep("mean quality at each fault rate", name, tallies)
+        curves = quality_by_sweep(
+            "mean over the runs, at each fault rate", judge.curve_name, tallies
+        )
         return [*plots, curves] if curves else plots
 
     def files(self, output: Path) -> dict[Path, bytes]:

@@ -18,8 +18,6 @@ from coopmc.workloads.workload import Setting
 if TYPE_CHECKING:
     from coopmc.golden.backends import Backend
 
-REFERENCE_RUNS = 3
-
 
 def run_seeds(seed: int, count: int, family: int = 0) -> list[int]:
     """More runs add to the list, and change none of it. 48 bits survive a spreadsheet."""
@@ -28,14 +26,14 @@ def run_seeds(seed: int, count: int, family: int = 0) -> list[int]:
 
 
 def calibrated(judge: Judge, runner: Runner, seed: int, max_loss: float | None = None) -> Judge:
-    """`judge`, ready to run: if it compares, it has seen `float` on seeds of its own."""
-    if not isinstance(judge, ComparingJudge):
-        if max_loss is not None:
-            raise InputError("this workload's answers are checked, so it takes no --max-loss")
-        return judge
-    seeds = run_seeds(seed, REFERENCE_RUNS, family=1)
-    judge = judge.against(runner.map(partial(_reference, judge), seeds, "float reference"))
-    return judge if max_loss is None else replace(judge, max_loss=max_loss)
+    """`judge`, ready to run: it has seen any references that it needs, on seeds of their own."""
+    if max_loss is not None and not isinstance(judge, ComparingJudge):
+        raise InputError("this workload's answers are checked, so it takes no --max-loss")
+    if seeds := run_seeds(seed, judge.reference_runs, family=1):
+        judge = judge.against(runner.map(partial(_reference, judge), seeds, "references"))
+    if max_loss is not None and isinstance(judge, ComparingJudge):
+        return replace(judge, max_loss=max_loss)
+    return judge
 
 
 def judged_runs(
@@ -56,7 +54,7 @@ def baseline_runs(
     return {rate: outcomes[n :: len(rates)] for n, rate in enumerate(rates)}
 
 
-def _reference(judge: ComparingJudge, seed: int) -> Any:
+def _reference(judge: Judge, seed: int) -> Any:
     return judge.reference(setting_for(BackendChoice(), 0.0, seed))
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,7 +23,11 @@ from coopmc.golden.workloads.cluster.coordinates import principal_components
 from coopmc.golden.workloads.cluster.partitions import adjusted_rand_index
 from coopmc.plots import PLOT_FORMATS, Curves, Scatter, encode_plot
 from coopmc.progress import progress_bar
+from coopmc.workloads.cluster_judge import PartitionJudge
 from coopmc.workloads.workload import Result, Setting, Workload
+
+if TYPE_CHECKING:
+    from coopmc.golden.workloads.cluster.model import Model
 
 MOST_POINTS = 2_000_000
 MOST_SHORTER_SIDE = 5000  # of points × columns, whose square the principal components need
@@ -162,6 +167,13 @@ class Cluster(Workload):
             raise InputError(f"{output}: -o must end in one of {', '.join(kinds)}")
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> ClusterResult:
+        return self._sample(*self._prepared(inputs), setting)
+
+    def judge(self, inputs: Sequence[Any]) -> PartitionJudge:
+        return PartitionJudge(sample=partial(self._sample, *self._prepared(inputs)))
+
+    def _prepared(self, inputs: Sequence[Any]) -> tuple[Points, Any, "Model"]:
+        """The points, their true labels if any, and the model of them."""
         points = read_points(inputs[0], self.columns, self.truth)
         truth, values = self._truth(inputs, points), points.values
         if len(values) > MOST_POINTS or min(values.shape) > MOST_SHORTER_SIDE:
@@ -170,13 +182,20 @@ class Cluster(Workload):
                 f"the limits are {MOST_POINTS:,} points, and {MOST_SHORTER_SIDE:,} of the fewer"
             )
 
-        from coopmc.golden.workloads.cluster.chain import run_chain
-        from coopmc.golden.workloads.cluster.kernels import mean_squared_error
         from coopmc.golden.workloads.cluster.start import prepare
 
         model = prepare(values, self.components, self.alpha, self.max_clusters)
         if self.start == "single":
             model = model._replace(start=np.zeros_like(model.start))
+        return points, truth, model
+
+    def _sample(
+        self, points: Points, truth: Any, model: "Model", setting: Setting
+    ) -> ClusterResult:
+        from coopmc.golden.workloads.cluster.chain import run_chain
+        from coopmc.golden.workloads.cluster.kernels import mean_squared_error
+
+        values = points.values
         with progress_bar("cluster", "sweep") as progress:
             run = run_chain(model, values, self.sweeps, setting.backend, setting.seed, progress)
         labels = run.consensus

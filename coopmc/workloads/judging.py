@@ -14,6 +14,8 @@ from coopmc.golden.formats import Floats
 if TYPE_CHECKING:
     from coopmc.workloads.workload import Setting
 
+REFERENCE_RUNS = 3
+
 _STEPS_AT_ONE_RATE = 2 * 10**9
 
 
@@ -53,6 +55,7 @@ class Judge(ABC):
     step_unit: ClassVar[str]
     quality: ClassVar[Quality]
     baseline: ClassVar[str | None] = None  # the deterministic algorithm for the same problem
+    reference_runs: ClassVar[int] = 0  # that it must be set `against` before it judges
 
     @property
     @abstractmethod
@@ -63,6 +66,17 @@ class Judge(ABC):
     @abstractmethod
     def criterion(self) -> str:
         """What makes a run right, in words."""
+
+    @property
+    def curve_name(self) -> str:
+        return self.quality.name
+
+    def reference(self, setting: "Setting") -> Any:
+        """What to remember of one fault-free run on `float`."""
+        raise NotImplementedError
+
+    def against(self, references: Sequence[Any]) -> Self:
+        raise NotImplementedError
 
     def run(self, setting: "Setting") -> Outcome:
         try:
@@ -80,16 +94,11 @@ class Judge(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class ComparingJudge(Judge):
-    """For answers that cannot be checked. Before it judges, set it `against` some references."""
+    """For answers that cannot be checked. They may be worse than the references by `max_loss`."""
+
+    reference_runs = REFERENCE_RUNS
 
     max_loss: float
-
-    @abstractmethod
-    def reference(self, setting: "Setting") -> Any:
-        """What to remember of one fault-free run on `float`."""
-
-    @abstractmethod
-    def against(self, references: Sequence[Any]) -> Self: ...
 
 
 class Measured(NamedTuple):
@@ -125,13 +134,12 @@ class CurveJudge(ComparingJudge):
 
     def _run(self, setting: "Setting") -> Outcome:
         quality, curve, scores = self.measure(setting)
-        good = self.quality.loss(np.append(curve, quality), self.standard) <= self.max_loss * abs(
-            self.standard
-        )
+        losses = self.quality.loss(np.append(curve, quality), self.standard)
+        good = losses <= self.max_loss * abs(self.standard)
         steps = min(int(good.argmax()) + 1, len(curve))
         return Outcome(Verdict.RIGHT if good[-1] else Verdict.WRONG, steps, quality, curve, scores)
 
 
-def affordable_runs(longest: int) -> int:
-    """From 10 to 100, so that runs that all take `longest` steps still end in some minutes."""
-    return min(max(_STEPS_AT_ONE_RATE // max(longest, 1), 10), 100)
+def affordable_runs(longest: int, most: int = 100) -> int:
+    """From 10 to `most`, so that runs that all take `longest` steps still end in some minutes."""
+    return min(max(_STEPS_AT_ONE_RATE // max(longest, 1), 10), most)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ from coopmc.golden.workloads.ldpc.code import Code
 from coopmc.golden.workloads.ldpc.rates import Rate, bit_error_rate, frame_error_rate
 from coopmc.plots import Curves
 from coopmc.progress import progress_bar
+from coopmc.workloads.ldpc_judges import ChannelJudge, FrameJudge, SoftValueJudge
 from coopmc.workloads.workload import Result, Setting, Workload
 
 if TYPE_CHECKING:
@@ -200,7 +201,9 @@ class Ldpc(Workload):
         None, "simulate at this Eb/N0; 3,4,5 or 3:5:0.5 makes a curve", metavar="DB", repeated=True
     )
     frames: int | None = option(
-        None, f"frames to simulate at each Eb/N0 (default: {FRAMES})", (1, MOST_FRAMES)
+        None,
+        f"frames to simulate at each Eb/N0 (default: {FRAMES}, or 1 in a study)",
+        (1, MOST_FRAMES),
     )
     positive_means: int | None = option(
         None, "the bit that a positive soft value stands for (default: 0)", (0, 1)
@@ -244,8 +247,26 @@ class Ldpc(Workload):
         code = read_code(inputs[0])
         if len(inputs) == 1:
             return self._simulate(code, setting)
-        soft = read_soft_values(inputs[1], code.bits)
-        return self._decode(code, -soft if self.positive_means else soft, setting)
+        return self._decode(code, self._soft_values(inputs[1], code), setting)
+
+    def judge(self, inputs: Sequence[Any]) -> FrameJudge:
+        code = read_code(inputs[0])
+        if len(inputs) == 2:
+            soft = self._soft_values(inputs[1], code)
+            decode = partial(self._decode, code, soft)
+            return SoftValueJudge(decode=decode, most_flips=len(soft) * self._budget(code))
+        if len(points := _decibels(self.ebn0)) > 1:
+            raise InputError("a study takes one --ebn0 at a time")
+        frames = self.frames or 1
+        simulate = partial(replace(self, ebn0=points[0], frames=frames)._simulate, code)
+        return ChannelJudge(simulate=simulate, most_flips=frames * self._budget(code))
+
+    def _soft_values(self, source: Any, code: Code) -> Floats:
+        soft = read_soft_values(source, code.bits)
+        return -soft if self.positive_means else soft
+
+    def _budget(self, code: Code) -> int:
+        return FLIPS_PER_BIT * code.bits if self.max_flips is None else self.max_flips
 
     def _decode(self, code: Code, soft: Floats, setting: Setting) -> Decoding:
         with progress_bar("ldpc", "frame") as progress:
@@ -289,7 +310,7 @@ class Ldpc(Workload):
         return Decoder(
             code=code,
             energy=energy._replace(beta=self.beta or max(energy.beta, lowest)),
-            most_flips=FLIPS_PER_BIT * code.bits if self.max_flips is None else self.max_flips,
+            most_flips=self._budget(code),
             backend=setting.backend,
             seed=setting.seed,
             threads=setting.threads,

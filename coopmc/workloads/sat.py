@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ from coopmc.workloads.workload import Result, Setting, Workload
 SAVED_FORMAT = 1
 EXIT_STATUSES = {"SATISFIABLE": 10, "UNSATISFIABLE": 20, "UNKNOWN": 0}
 _PEAKS_LISTED = 10
+_HOPELESS_FLIPS = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,9 +203,11 @@ class SatJudge(Judge):
     step_unit = "flips"
     quality = Quality("unsatisfied clauses")
     baseline = "DPLL"
+    reference_runs = 1
 
     workload: Sat
     formula: Formula
+    refuted: bool = False
 
     @property
     def default_runs(self) -> int:
@@ -212,7 +215,20 @@ class SatJudge(Judge):
 
     @property
     def criterion(self) -> str:
-        return f"it finds a solution within {self.workload.budget(self.formula):,} flips"
+        budget, hopeless = self.workload.budget(self.formula), ", but there is none" * self.refuted
+        return f"it finds a solution within {budget:,} flips{hopeless}"
+
+    def reference(self, setting: Setting) -> bool:
+        from coopmc.golden.workloads.sat.dpll import is_soon_refuted
+
+        return is_soon_refuted(self.formula)
+
+    def against(self, references: Sequence[bool]) -> Self:
+        """Every run on a formula with no solution spends its budget, so the default is cut."""
+        (refuted,), workload = references, self.workload
+        if refuted and workload.max_flips is None:
+            workload = replace(workload, max_flips=_HOPELESS_FLIPS)
+        return replace(self, workload=workload, refuted=refuted)
 
     def _run(self, setting: Setting) -> Outcome:
         result = self.workload.solve(self.formula, setting)

@@ -133,6 +133,6 @@ class Workload(ABC):
     @abstractmethod
     def run(self, inputs: Sequence[Any], setting: Setting) -> Result: ...
 
+    @abstractmethod
     def judge(self, inputs: Sequence[Any]) -> Judge:
         """Read the inputs once, for any number of judged runs."""
-        raise InputError("this workload's runs cannot be judged")

@@ -10,18 +10,20 @@ from PIL import Image
 from scipy.stats import binomtest
 
 from coopmc import api
+from coopmc.errors import InputError, NoAnswerError
 from coopmc.golden.workloads.sat.formula import Formula
 from coopmc.studies import trials
 from coopmc.studies.faults import read_rates
 from coopmc.studies.tally import Tally
-from coopmc.workloads import WORKLOADS, workload_class
-from coopmc.workloads.judging import Outcome, Verdict
-from coopmc.workloads.workload import Workload
+from coopmc.workloads import workload_class
+from coopmc.workloads.judging import REFERENCE_RUNS, Outcome, Verdict
 
 pytestmark = pytest.mark.usefixtures("journals")
 
-FORMULA = Formula.random(100, 400, seed=1)
+FORMULA = Formula.random(100, 400, seed=2)  # the first seed that gives a satisfiable one
 NUMBERS = np.random.default_rng(1).permutation(100)
+# An array code: three rows of seven shifted identity matrices.
+CODE = np.block([[np.roll(np.eye(7), row * n, axis=1) for n in range(7)] for row in range(3)])
 HALVES = np.repeat(np.eye(2), 8, axis=0)[None].repeat(16, axis=0)  # each half prefers a label
 
 
@@ -70,10 +72,6 @@ def test_rates_are_read_from_text_and_numbers():
     assert read_rates(1) == [1]
 
 
-def test_every_workload_can_be_judged():
-    assert [name for name in WORKLOADS if workload_class(name).judge is Workload.judge] == []
-
-
 def test_mcsat_always_succeeds_at_a_fifth_faults_and_dpll_does_not():
     clean, faulty = api.faults("sat", FORMULA, rates=[0, 0.2], runs=1000).rates
     assert (clean.counts["right"], faulty.counts["right"]) == (1000, 1000)
@@ -92,7 +90,7 @@ def test_mcsort_outlasts_quicksort():
 
 
 def test_an_unsatisfiable_formula_leaves_the_chain_unfinished_and_dpll_right():
-    (runs,) = api.faults("sat", Formula.random(10, 200, seed=1), rates=0, max_flips=100).rates
+    (runs,) = api.faults("sat", Formula.random(10, 200, seed=1), rates=0).rates
     assert runs.counts["unfinished"] == runs.baseline.counts["right"] == 100
     assert runs.median_steps is None and runs.quality["min"] >= 1
 
@@ -146,6 +144,34 @@ def test_topics_are_judged_by_their_likelihood():
     assert faulty.quality["max"] < clean.quality["min"] and len(clean.curve) == 100
 
 
+def test_a_frame_must_be_the_one_that_was_sent():
+    clean, faulty = api.faults("ldpc", CODE, ebn0=6, rates=[0, 0.9], runs=100).rates
+    assert clean.success_rate > 0.9 and clean.quality["mean"] < 0.01
+    assert faulty.counts["unfinished"] > 10 and faulty.quality["mean"] > 0.05
+    (noisy,) = api.faults("ldpc", np.ones((1, 4)), ebn0=-10, rates=0, runs=20, frames=3).rates
+    assert noisy.counts["wrong"] > 10  # which are codewords too
+    with pytest.raises(InputError, match="one --ebn0"):
+        api.faults("ldpc", CODE, ebn0="3,4")
+
+
+def test_soft_values_are_judged_on_the_frames_that_decode_without_faults():
+    soft = np.ones((3, 49))
+    soft[0, 5], soft[1] = -0.3, 0
+    clean, faulty = api.faults("ldpc", CODE, soft, rates=[0, 1], runs=10).rates
+    assert clean.success_rate == 1 and faulty.quality["median"] == 0.5
+    with pytest.raises(NoAnswerError, match="no frame decodes"):
+        api.faults("ldpc", CODE, np.zeros((2, 49)), rates=0)
+
+
+@pytest.mark.signoff
+def test_clusters_are_judged_by_their_agreement():
+    truth = np.arange(120) % 3
+    points = 20 * np.eye(3)[truth] + np.random.default_rng(1).normal(size=(120, 3))
+    clean, faulty = api.faults("cluster", points, truth, rates=[0, 1], runs=3, sweeps=20).rates
+    assert clean.success_rate == clean.scores["adjusted_rand_index"] == 1
+    assert faulty.success_rate == 0 and faulty.curve[-1] > 10 * clean.curve[-1]
+
+
 def test_a_run_can_be_replayed_from_its_seed(cli, cnf, tmp_path):
     cli("faults", "sat", cnf, "--rates", "0,0.1", "--runs", 5, "-o", tmp_path / "runs.csv")
     rows = list(csv.DictReader((tmp_path / "runs.csv").read_text().splitlines()))
@@ -171,7 +197,7 @@ def test_only_new_runs_are_computed(cnf, seeds_run, tmp_path):
     def computed(source, **options):
         seeds_run.clear()
         api.faults("sat", source, **{"rates": [0.1], "runs": 5} | options)
-        return len(seeds_run) // 2  # each is a chain's run and DPLL's
+        return len(seeds_run) // 2  # each is a chain's run and DPLL's; the one reference is odd
 
     assert computed(cnf) == 5
     assert computed(write_formula(tmp_path / "copy.cnf")) == 0
@@ -184,7 +210,7 @@ def test_only_new_runs_are_computed(cnf, seeds_run, tmp_path):
 @pytest.mark.parametrize("arguments", [("bn", "asia"), ("mrf", HALVES)], ids=["bn", "mrf"])
 def test_a_repeat_computes_not_even_its_references(arguments, seeds_run):
     first = api.faults(*arguments, rates=0, runs=1)
-    assert len(set(seeds_run)) == 1 + trials.REFERENCE_RUNS
+    assert len(set(seeds_run)) == 1 + REFERENCE_RUNS
     seeds_run.clear()
     assert api.faults(*arguments, rates=0, runs=1).summary() == first.summary()
     assert seeds_run == []

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-_TAIL = 0.025
+from coopmc.golden.workloads.intervals import TAIL, share_interval
 
 
 class Rate(NamedTuple):
@@ -15,14 +15,8 @@ class Rate(NamedTuple):
 
 
 def frame_error_rate(wrong_bits: NDArray[np.int32]) -> Rate:
-    """With Clopper and Pearson's exact interval."""
-    from scipy.special import betaincinv
-
     lost = int(np.count_nonzero(wrong_bits))
-    kept = len(wrong_bits) - lost
-    low = betaincinv(lost, kept + 1, _TAIL) if lost else 0
-    high = betaincinv(lost + 1, kept, 1 - _TAIL) if kept else 1
-    return Rate(lost / len(wrong_bits), float(low), float(high))
+    return Rate(lost / len(wrong_bits), *share_interval(lost, len(wrong_bits)))
 
 
 def bit_error_rate(wrong_bits: NDArray[np.int32], bits: int) -> Rate:
@@ -34,5 +28,5 @@ def bit_error_rate(wrong_bits: NDArray[np.int32], bits: int) -> Rate:
         return frame_error_rate(wrong_bits)  # which bounds it
     rate = float(bursts.sum()) / (len(wrong_bits) * bits)
     count = bursts.sum() ** 2 / (bursts**2).sum()
-    low, high = gammaincinv([count, count + 1], [_TAIL, 1 - _TAIL]) * rate / count
+    low, high = gammaincinv([count, count + 1], [TAIL, 1 - TAIL]) * rate / count
     return Rate(rate, float(low), min(float(high), 1.0))

@@ -19,6 +19,7 @@ from coopmc.golden.workloads.sat.formula import Formula, Incidence
 from coopmc.golden.workloads.sat.parameters import Parameters, default_flips
 
 DEFAULT_STEPS = 10**7
+_BRIEF_WORK = 1 << 31
 _WORK_PER_CALL = 1 << 26  # steps times literals; an interrupt waits for the end of a call
 
 _UNSET = 2
@@ -69,6 +70,12 @@ def dpll(formula: Formula, backend: Backend, seed: int, max_steps: int = DEFAULT
     if status == _REFUTED and backend.fault_rate and is_satisfiable(formula):
         return Outcome("wrong", steps, "it called a satisfiable formula unsatisfiable")
     return Outcome("right", steps)
+
+
+def is_soon_refuted(formula: Formula) -> bool:
+    """Whether about a second's work, without faults, shows that it has no solution."""
+    steps = _BRIEF_WORK // (len(formula.literals) + 1)
+    return _solve(formula, Backend(), 0, steps)[0] == _REFUTED
 
 
 @lru_cache(maxsize=1)
