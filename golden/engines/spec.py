@@ -55,7 +55,9 @@ class EngineSpec(SamplerOptions, CoreSpec):
                 raise InputError(
                     f"the model needs {flag(name)} {need}, and no {cls.kind} has more than {most}"
                 )
-            roomy = need if name in ("labels", "input_bits") else 1 << index_bits(need)
+            roomy = (
+                need if name in ("labels", "input_bits", "clause_length") else 1 << index_bits(need)
+            )
             capacities[name] = max(least, min(roomy, most))
         spec: Self = construct(cls, cls.kind, **capacities | options)
         spec.check_fit(model)

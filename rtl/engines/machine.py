@@ -55,38 +55,12 @@ class Ram:
         return port.data
 
 
-class Machine(wiring.Component):
-    answer_latency: ClassVar[int]
+class Part(wiring.Component):
+    """A machine, or a part of one that holds some of its sections."""
 
-    def __init__(self, spec: Any) -> None:
+    def __init__(self, spec: Any, ports: dict[str, Any]) -> None:
         self.spec = spec
-        settings = data.StructLayout({register.name: register.bits for register in spec.settings})
-        address_bits = max(1, index_bits(spec.report_words))
-        super().__init__(
-            {
-                "write": In(section_write(spec.sections)),
-                "loaded": In(1),
-                "settings": In(settings),
-                "seed": In(SEED_BITS),
-                "seed_valid": In(1),
-                "sweep": In(stream.Signature(0)),
-                "idle": Out(1),
-                "solved": Out(1),
-                "i": In(data_stream(spec.data_bits)),
-                "misframed": Out(1),
-                "ask": In(beats(address_bits)),
-                "answer": Out(WORD_BITS),
-                "last_word": Out(address_bits),
-            }
-        )
-
-    def samplers(self, m: Module) -> list[SamplingCore]:
-        cores = []
-        for number, seed in enumerate(self.spec.seeds(self.seed)):
-            m.submodules[f"sampler_{number}"] = core = SamplingCore(self.spec.gibbs)
-            m.d.comb += [core.seed.eq(seed), core.seed_valid.eq(self.seed_valid)]
-            cores.append(core)
-        return cores
+        super().__init__({"write": In(section_write(spec.sections)), **ports})
 
     def ram(self, m: Module, name: str) -> Ram:
         """The memory of the section of that name."""
@@ -106,3 +80,36 @@ class Machine(wiring.Component):
             ):
                 m.d.sync += registers[-1].eq(self.write.word)
         return registers
+
+
+class Machine(Part):
+    answer_latency: ClassVar[int]
+
+    def __init__(self, spec: Any) -> None:
+        settings = data.StructLayout({register.name: register.bits for register in spec.settings})
+        address_bits = max(1, index_bits(spec.report_words))
+        super().__init__(
+            spec,
+            {
+                "loaded": In(1),
+                "settings": In(settings),
+                "seed": In(SEED_BITS),
+                "seed_valid": In(1),
+                "sweep": In(stream.Signature(0)),
+                "idle": Out(1),
+                "solved": Out(1),
+                "i": In(data_stream(spec.data_bits)),
+                "misframed": Out(1),
+                "ask": In(beats(address_bits)),
+                "answer": Out(WORD_BITS),
+                "last_word": Out(address_bits),
+            },
+        )
+
+    def samplers(self, m: Module) -> list[SamplingCore]:
+        cores = []
+        for number, seed in enumerate(self.spec.seeds(self.seed)):
+            m.submodules[f"sampler_{number}"] = core = SamplingCore(self.spec.gibbs)
+            m.d.comb += [core.seed.eq(seed), core.seed_valid.eq(self.seed_valid)]
+            cores.append(core)
+        return cores
