@@ -3,7 +3,7 @@
 from coopmc.rtl.divider import Divider
 from coopmc.rtl.engines.graph.engine import GraphEngine
 from coopmc.rtl.engines.mrf.engine import MrfEngine
-from coopmc.rtl.engines.sat.machine import SatEngine
+from coopmc.rtl.engines.sat.engine import SatEngine
 from coopmc.rtl.exp import ApproxExp, TableExp
 from coopmc.rtl.log import ApproxLog, TableLog
 from coopmc.rtl.log_fusion import LogFusion

@@ -15,10 +15,10 @@ from coopmc.golden.models.constants import CoreModel, seeded_model
 from coopmc.golden.models.core import draw_label
 from coopmc.golden.models.generator import bank_table, reseed, step
 
-_CLAUSES, _UNSATISFIED, _FEWEST = range(3)  # the places in `_Memories.counts`
+_CLAUSES, _UNSATISFIED, _FEWEST = range(3)  # the places in `Memories.counts`
 
 
-class _Memories(NamedTuple):
+class Memories(NamedTuple):
     """The sections, with the assignment and the supports taken apart."""
 
     counts: Ints
@@ -57,10 +57,10 @@ class SatModel(EngineModel):
             reseed(self._uniform.state, self._uniform.banks, uniform_seed)
 
     def fill(self, contents: dict[str, Ints]) -> None:
-        clauses, unsatisfied = contents["counts"]
+        (clauses,), (unsatisfied,) = contents["clause_count"], contents["unsatisfied_count"]
         holders, true_counts = np.divmod(contents["supports"], 1 << self.spec.count_bits)
         as_given = ("clauses", "literals", "variables", "occurrences", "breaks", "places")
-        self._memories = _Memories(
+        self.memories = Memories(
             counts=np.array([clauses, unsatisfied, unsatisfied]),
             values=unpack_bits(contents["assignment"]),
             true_counts=true_counts,
@@ -72,7 +72,7 @@ class SatModel(EngineModel):
     def run(self, sweeps: int, data: Data | None = None) -> int:
         sign = 1 << ANY_CLAUSE.bits - 1
         return _run(
-            self._memories,
+            self.memories,
             self._class_sampler,
             self._uniform,
             self.samplers[0],
@@ -84,17 +84,17 @@ class SatModel(EngineModel):
         )
 
     def report(self) -> Words:
-        counts = self._memories.counts[_UNSATISFIED:].astype(np.uint32)
-        return np.concatenate([pack_bits(self._memories.values), counts])
+        counts = self.memories.counts[_UNSATISFIED:].astype(np.uint32)
+        return np.concatenate([pack_bits(self.memories.values), counts])
 
     @property
     def solved(self) -> bool:
-        return not self._memories.counts[_UNSATISFIED]
+        return not self.memories.counts[_UNSATISFIED]
 
 
 @hot
 def _run(
-    memories: _Memories,
+    memories: Memories,
     class_sampler: CoreModel,
     uniform: _Uniform,
     sampler: CoreModel,
@@ -134,7 +134,7 @@ def _draw(sampler: CoreModel, codes: Ints, count: int) -> int:
 
 
 @inlined
-def _flip(memories: _Memories, variable: int) -> None:
+def _flip(memories: Memories, variable: int) -> None:
     memories.values[variable] ^= 1
     for occurrence in memories.occurrences[memories.variables[variable] :]:
         clause = occurrence >> 2
@@ -154,7 +154,7 @@ def _flip(memories: _Memories, variable: int) -> None:
 
 
 @inlined
-def _reclassify(memories: _Memories, clause: int, satisfied: bool) -> None:
+def _reclassify(memories: Memories, clause: int, satisfied: bool) -> None:
     """A clause joins the list at its end. One that leaves is replaced by the last."""
     place = memories.counts[_UNSATISFIED]
     memories.counts[_UNSATISFIED] += -1 if satisfied else 1

@@ -59,7 +59,7 @@ def memories(formula: Formula, values: NDArray[np.bool_], count_bits: int) -> di
     holders = np.zeros_like(counts)
     np.bitwise_xor.at(holders, owners[true], variables[true])
     return {
-        "counts": [reduced.clause_count, np.count_nonzero(counts == 0)],
+        "clause_count": reduced.clause_count,
         "clauses": reduced.starts[:-1],
         "literals": variables << 1 | _ends_of_runs(owners),
         "variables": np.searchsorted(
@@ -70,6 +70,7 @@ def memories(formula: Formula, values: NDArray[np.bool_], count_bits: int) -> di
         "assignment": pack_bits(np.pad(values, (0, -len(values) % WORD_BITS))),
         "supports": holders << count_bits | counts,
         "breaks": np.bincount(holders[counts == 1], minlength=formula.variables),
+        "unsatisfied_count": np.count_nonzero(counts == 0),
         "unsatisfied": np.flatnonzero(counts == 0),
         "places": np.maximum(np.cumsum(counts == 0) - 1, 0),
     }

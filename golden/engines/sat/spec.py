@@ -43,7 +43,7 @@ ANY_CLAUSE = Register(
 )
 
 _UNIFORM_BITS, _UNIFORM_GUARD_BITS = 18, 8  # 18 bits fit an FPGA's multiplier
-_OTHER_CYCLES = 7  # of a flip: reading the memories, and multiplying
+_OTHER_CYCLES = 8  # of a flip: reading the memories, and multiplying
 _BENCH_FLIPS = 60
 
 
@@ -162,7 +162,7 @@ class SatEngineSpec(EngineSpec):
         variables, clauses, literals = self.variables, self.clauses, self.literals
         variable, clause, place = map(index_bits, (variables, clauses, literals))
         return [
-            Section("counts", 2, clauses.bit_length(), "the clauses; those that are unsatisfied"),
+            Section("clause_count", 1, clauses.bit_length(), "the number of clauses"),
             Section("clauses", clauses, place, "where each one's literals start"),
             Section("literals", literals, variable + 1, "{variable, last of its clause}"),
             Section("variables", variables, place, "where each one's occurrences start"),
@@ -175,8 +175,9 @@ class SatEngineSpec(EngineSpec):
                 f"each clause's true literals: {{XOR of variables, {self.count_bits}-bit count}}",
             ),
             Section("breaks", variables, self.break_bits, "each variable's break count"),
-            Section("unsatisfied", clauses, clause, "a list of the unsatisfied clauses"),
-            Section("places", clauses, clause, "where each of those is in the list"),
+            Section("unsatisfied_count", 1, clauses.bit_length(), "how many clauses are false"),
+            Section("unsatisfied", clauses, clause, "a list of those"),
+            Section("places", clauses, clause, "by clause, where each of those is in the list"),
         ]
 
     @property

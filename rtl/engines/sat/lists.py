@@ -1,13 +1,25 @@
 """Lists in block RAM that are read, and changed, at an entry a cycle."""
 
+from collections.abc import Callable
+from functools import partial
+
 from amaranth import Module, Mux, Signal, Value
 
-from coopmc.rtl.engines.machine import Ram
+from coopmc.rtl.engines.machine import Part, Ram
 from coopmc.rtl.logic import wire
 from coopmc.rtl.pipeline import delay
 
+Table = Callable[[Value], Value]  # from an address to its word, a cycle later
 
-def walk(m: Module, name: str, ram: Ram, begin: Value, first: Value) -> tuple[Value, Value, Value]:
+
+def fixed_table(m: Module, part: Part, name: str) -> Table:
+    """A section that only a load writes. With no read then, synthesis sees no collision."""
+    return partial(part.ram(m, name).read, enable=~part.write.to[name])
+
+
+def walk(
+    m: Module, name: str, table: Table, begin: Value, first: Value
+) -> tuple[Value, Value, Value]:
     """From the cycle after `begin`, the entries from `first` to one whose lowest bit is set.
 
     The result is whether there is an entry, its other bits, and that lowest bit.
@@ -15,7 +27,7 @@ def walk(m: Module, name: str, ram: Ram, begin: Value, first: Value) -> tuple[Va
     valid = Signal(name=f"{name}_valid")
     previous = Signal(len(first), name=f"{name}_address", reset_less=True)
     address = Mux(begin, first, previous + 1)[: len(first)]
-    entry = ram.read(address)
+    entry = table(address)
     m.d.sync += [previous.eq(address), valid.eq(begin | (valid & ~entry[0]))]
     return valid, entry[1:], entry[0]
 
@@ -45,30 +57,31 @@ class Forwarded:
         m.d.sync += self.word.eq(Mux(enable & (address == self._asked), word, older))
 
 
-class UnsatisfiedList:
-    """The unsatisfied clauses, in no order, with each one's place so that it can be taken out."""
+def keep_list(
+    m: Module,
+    rams: tuple[Ram, Ram],
+    length: Signal,
+    changing: Value,
+    clause: Value,
+    leaving: Value,
+    place: Value,
+) -> Value:
+    """A clause joins the list at its end, or leaves it and is replaced by the last.
 
-    def __init__(self, m: Module, entries: Ram, places: Ram, length: Signal) -> None:
-        self.length = length
-        self._m, self._entries, self._places = m, entries, places
+    `rams` hold the entries, and each clause's place among them. While nothing is `changing`, the
+    result is the entry at `place`, as `Forwarded` gives it.
+    """
+    end = wire(m, "list_end", Mux(leaving, length - 1, length)[: len(clause)])
+    with m.If(changing):
+        m.d.sync += length.eq(Mux(leaving, length - 1, length + 1))
+    entries = Forwarded(m, "listed", rams[0], Mux(changing, end, place))
+    places = Forwarded(m, "place", rams[1], clause)
 
-    def connect(self, changing: Value, clause: Value, leaving: Value, place: Value) -> Value:
-        """A clause joins at the end, or leaves and is replaced by the last.
-
-        While none does, the result is the entry at `place`, as `Forwarded` gives it.
-        """
-        m, bits = self._m, len(clause)
-        end = wire(m, "list_end", Mux(leaving, self.length - 1, self.length)[:bits])
-        with m.If(changing):
-            m.d.sync += self.length.eq(Mux(leaving, self.length - 1, self.length + 1))
-        entries = Forwarded(m, "listed", self._entries, Mux(changing, end, place))
-        places = Forwarded(m, "place", self._places, clause)
-
-        late = Forwarded.latency
-        changing = delay(m, "changing", changing, late, reset=True)
-        leaving = delay(m, "leaving", leaving, late)
-        moved = wire(m, "moved", Mux(leaving, entries.word, delay(m, "joining", clause, late)))
-        moved_to = wire(m, "moved_to", Mux(leaving, places.word, delay(m, "list_end", end, late)))
-        entries.write(changing, moved_to, moved)
-        places.write(changing, moved, moved_to)
-        return entries.word
+    late = Forwarded.latency
+    changing = delay(m, "changing", changing, late, reset=True)
+    leaving = delay(m, "leaving", leaving, late)
+    moved = wire(m, "moved", Mux(leaving, entries.word, delay(m, "joining", clause, late)))
+    moved_to = wire(m, "moved_to", Mux(leaving, places.word, delay(m, "list_end", end, late)))
+    entries.write(changing, moved_to, moved)
+    places.write(changing, moved, moved_to)
+    return entries.word
