@@ -13,35 +13,12 @@ from coopmc.golden.workloads.sat.dpll import dpll, is_satisfiable
 from coopmc.golden.workloads.sat.formula import Formula
 from coopmc.golden.workloads.sat.kernels import NUMBER, State, advance
 from coopmc.golden.workloads.sat.parameters import Parameters
+from mcsat_reference import break_count, holds, transition_matrix
 
 TINY = [[1, 2, -3], [-1, 3], [2, 3, 4, -1], [-2, -4], [-4], [1, -2, 3], [-3, 4, 2]]
 NO_VISITS = np.zeros(0, np.int64)
 literals = st.integers(-6, 6).filter(bool)
 clause_lists = st.lists(st.lists(literals, min_size=1, max_size=5), min_size=1, max_size=30)
-
-
-def holds(clause, values):
-    return any(values[abs(literal) - 1] == (literal > 0) for literal in clause)
-
-
-def break_count(clauses, values, variable):
-    flipped = [value ^ (n == variable) for n, value in enumerate(values)]
-    return sum(holds(clause, values) and not holds(clause, flipped) for clause in clauses)
-
-
-def transition_matrix(clauses, variables, alpha, beta, k, fault_rate):
-    """Eq. 4.1 and 4.2 as printed, clause by clause."""
-    matrix = np.zeros((2**variables, 2**variables))
-    for number, row in enumerate(matrix):
-        values = [number >> n & 1 for n in range(variables)]
-        clause_weights = np.exp([-holds(clause, values) / beta for clause in clauses])
-        for clause, chance in zip(clauses, clause_weights / clause_weights.sum(), strict=True):
-            members = np.abs(clause) - 1
-            breaks = np.array([break_count(clauses, values, member) for member in members])
-            weights = np.exp(-breaks * (1 + k * (breaks > 0)) / alpha)
-            row[number ^ 1 << members] += (1 - fault_rate) * chance * weights / weights.sum()
-        row[number ^ 1 << np.arange(variables)] += fault_rate / variables
-    return matrix
 
 
 @given(clause_lists)
