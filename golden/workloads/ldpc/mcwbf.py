@@ -76,28 +76,46 @@ def normalised(soft: Floats) -> Floats:
 
 
 @inlined
-def _start(chain: Chain, soft: Floats, word: Bits) -> int:
-    """From the hard decisions. Returns the number of failing checks."""
-    energy, checks, logs = chain.energy, chain.of_check, chain.tree.logs[chain.tree.first_leaf :]
+def _harden(chain: Chain, soft: Floats, word: Bits) -> int:
+    """Start from the hard decisions. Returns the number of failing checks."""
     for bit in range(len(word)):
         word[bit] = soft[bit] < 0
-        logs[bit] = -abs(soft[bit]) / energy.beta if energy.keeps_channel else 0.0
+    starts, members = chain.of_check
     failing = 0
     for check in range(len(chain.failing)):
-        members = checks.members[checks.starts[check] : checks.starts[check + 1]]
-        fails, least = False, CLIP
-        for bit in members:
-            fails ^= word[bit] != 0
-            least = min(least, abs(soft[bit]))
-        weight = energy.check_weight if energy.keeps_channel else least
-        term = (weight if fails else -weight) / energy.beta
-        for bit in members:
-            logs[bit] += term
-        chain.failing[check] = fails
-        chain.steps[check], chain.factors[check] = -2 * term, math.exp(-2 * term)
-        failing += fails
-    fill(chain.tree, len(word))
+        parity = 0
+        for bit in members[starts[check] : starts[check + 1]]:
+            parity ^= word[bit]
+        chain.failing[check] = parity
+        failing += parity
     return failing
+
+
+@inlined
+def _weigh(chain: Chain, soft: Floats) -> None:
+    """The weights at the hard decisions, as if every check held, and then for those that fail."""
+    energy, tree, logs = chain.energy, chain.tree, chain.tree.logs[chain.tree.first_leaf :]
+    coldness, (starts, members) = 1 / energy.beta, chain.of_check
+    term = energy.check_weight * coldness
+    factor = math.exp(2 * term)
+    for bit in range(len(soft)):
+        checks = chain.of_bit.starts[bit + 1] - chain.of_bit.starts[bit]
+        logs[bit] = -abs(soft[bit]) * coldness - np.int64(checks) * term if energy.keeps_channel else 0
+    for check, fails in enumerate(chain.failing):
+        bits = members[starts[check] : starts[check + 1]]
+        if not energy.keeps_channel:
+            term = CLIP * coldness
+            for bit in bits:
+                term = min(term, abs(soft[bit]) * coldness)
+            factor = math.exp(2 * term)
+            for bit in bits:
+                logs[bit] -= term
+        chain.steps[check], chain.factors[check] = 2 * term, factor
+        if fails:
+            chain.steps[check], chain.factors[check] = -2 * term, 1 / factor
+            for bit in bits:
+                logs[bit] += 2 * term
+    fill(tree, len(soft))
 
 
 @inlined
@@ -134,7 +152,9 @@ def decode(
     """Each row of normalised `soft`, into its row of the results. Another thread may set `stop`."""
     for frame in range(len(soft)):
         values, word = soft[frame], words[frame]
-        failing, done = _start(chain, values, word), 0
+        failing, done = _harden(chain, values, word), 0
+        if failing:
+            _weigh(chain, values)
         while failing and done < most_flips and not stop[0]:
             bit = or_fault(stream, draw_item(stream, chain.tree), len(word))
             failing += _flip(chain, values, word, bit)
