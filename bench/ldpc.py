@@ -24,9 +24,9 @@ from ldpc import BpDecoder
 
 PAPERS_CODE = "273.82.3.353"
 OTHER_CODES = {"96.33.964": 5.0, "WIMAX_288_576": 4.0, "MACKAY_504_1008": 4.0}
-CURVE = (3.0, 3.5, 4.0, 4.5, 5.0, 5.5, 6.0)
+CURVE = (3.0, 3.5, 4.0, 4.5, 5.0, 5.5)
 ITERATIONS = 50
-BATCH, ENOUGH_ERRORS = 250, 40
+BATCH, ENOUGH_ERRORS = 50, 30
 
 # From a code, received frames and the noise's deviation, to words and CPU seconds.
 Decoder = Callable[[Code, Any, float], tuple[Any, float]]
@@ -127,7 +127,7 @@ def main() -> None:
     print(speeds(arguments.data, arguments.frames), flush=True)
     if arguments.plot:
         code = read_code(arguments.data / f"{PAPERS_CODE}.alist")
-        arguments.plot.write_bytes(encode_plot(curves(code, 2 * arguments.frames), arguments.plot))
+        arguments.plot.write_bytes(encode_plot(curves(code, arguments.frames), arguments.plot))
 
 
 if __name__ == "__main__":
