@@ -8,12 +8,21 @@ from numpy.typing import NDArray
 
 from coopmc.errors import InputError
 from coopmc.formats.arrays import is_array, is_path, name_of, read_array
-from coopmc.formats.tables import MOST_BYTES, Table, encode_csv, read_table, text_cell
+from coopmc.formats.tables import (
+    MOST_BYTES,
+    MOST_COLUMNS,
+    MOST_ROWS,
+    Table,
+    encode_csv,
+    read_table,
+    text_cell,
+)
 from coopmc.formats.text import read_text
 from coopmc.golden.cores.options import unknown_name
 from coopmc.golden.formats import Floats, Ints
 
 LEFT_OUT = -1
+MOST_SHORTER_SIDE = 5000  # of the table; principal components cost its cube
 LARGEST_VALUE = 1e100  # so that sums of squares stay finite
 
 _LABEL_NAMES = ("label", "labels", "class", "cluster", "target")
@@ -55,13 +64,19 @@ class Points:
 def read_points(source: Any, columns: Any = None, truth_column: Any = None) -> Points:
     """The columns named, or else those that hold measurements. Rows with gaps are left out."""
     table = read_table(source, "POINTS")
+    rows, width = table.values.shape
+    if rows > MOST_ROWS or width > MOST_COLUMNS or min(rows, width) > MOST_SHORTER_SIDE:
+        raise InputError(
+            f"{table.name}: has {rows:,} rows of {width:,} columns; the limits are {MOST_ROWS:,} "
+            f"and {MOST_COLUMNS:,}, and {MOST_SHORTER_SIDE:,} for whichever is fewer"
+        )
     truth = None if truth_column is None else column_index(table, truth_column)
     other: dict[int, str] = {}
     if columns is None:
-        reasons = (_why_left_out(table, column) for column in range(table.values.shape[1]))
+        reasons = (_why_left_out(table, column) for column in range(width))
         other = {column: why for column, why in enumerate(reasons) if why}
         other |= {} if truth is None else {truth: "the true labels"}
-        chosen = [column for column in range(table.values.shape[1]) if column not in other]
+        chosen = [column for column in range(width) if column not in other]
     else:
         names = columns.split(",") if isinstance(columns, str) else np.ravel(columns).tolist()
         chosen = list(dict.fromkeys(column_index(table, name) for name in names))
@@ -118,16 +133,18 @@ def truth_in_column(table: Table, name: Any) -> NDArray[Any]:
 
 def read_truth(source: Any, rows: int) -> NDArray[Any]:
     """A label for each row: an array, or a file with one on each line, under a header or not."""
+    name = name_of(source, "TRUE_LABELS")
     if not is_path(source):
         labels = np.ravel(source)
     elif is_array(source):
-        labels = read_array(source, "TRUE_LABELS").ravel()
+        labels = read_array(source, name).ravel()
     else:
         lines = [line.strip() for line in read_text(source, MOST_BYTES).splitlines()]
         labels = np.array([line for line in lines if line], object)
         labels = labels[int(len(labels) == rows + 1 and labels[0] not in labels[1:]) :]
+        if len(set(labels)) == rows > 2:
+            raise InputError(f"{name}: no two lines are alike; each must hold a label alone")
     if len(labels) != rows:
-        name = name_of(source, "TRUE_LABELS")
         raise InputError(f"{name}: has {len(labels):,} labels, for {rows:,} rows of points")
     return labels
 

@@ -21,6 +21,7 @@ MOST_BYTES = 128 << 20
 MOST_ROWS, MOST_COLUMNS = 2_000_000, 131_072
 MOST_TEXT_CELLS, MOST_ARRAY_CELLS = 10_000_000, 100_000_000
 
+_LONGEST_LINE = 32 * MOST_COLUMNS
 _SAMPLE = 100  # rows that settle the layout
 _FEWEST_COUNTED = 5  # rows from which a first column that counts them is taken for an index
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "."}
@@ -90,7 +91,14 @@ def _parse(name: str, text: str) -> Table:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MOST_ROWS + _SAMPLE:
         raise InputError(f"{name}: has more than the limit of {MOST_ROWS:,} rows")
-    separator = _separator(text)
+    if re.search(rf"(?m)^.{{{_LONGEST_LINE}}}", text):
+        raise InputError(f"{name}: has a line of over {_LONGEST_LINE >> 20} MB; save it as .npy")
+    if "#" in text:  # of a block of comments, only the last can be a header
+        text = re.sub(r"(?m)^#( .*)?$(?=\n#( |$))", "", text)
+    separator = _separator(text[: 4 * _LONGEST_LINE])
+    too_many = InputError(f"{name}: has over {MOST_TEXT_CELLS:,} cells; save it as .npy")
+    if separator and text.count(separator) > MOST_TEXT_CELLS:
+        raise too_many
     rows = _rows(name, text, separator)
     sample = list(islice(rows, _SAMPLE))
     first, width, header = _layout(name, sample)
@@ -101,7 +109,7 @@ def _parse(name: str, text: str) -> Table:
     lines: list[int] = []
     for line, row in chain(sample[first:], rows):
         if len(row) != width:
-            if row[0].startswith("#"):
+            if re.match(r"#(?![0-9]|N/A)", row[0]):
                 continue
             # Without a header or separators, nothing says which cells a short row lacks.
             if any(row[width:]) or (len(row) < width and not (header and separator)):
@@ -110,7 +118,7 @@ def _parse(name: str, text: str) -> Table:
         cells += row
         lines.append(line)
         if len(cells) > MOST_TEXT_CELLS:
-            raise InputError(f"{name}: has over {MOST_TEXT_CELLS:,} cells; save it as .npy")
+            raise too_many
     while not "".join(cells[-width:]).strip():  # a spreadsheet's unused rows
         del cells[-width:], lines[-1]
 
@@ -123,7 +131,7 @@ def _parse(name: str, text: str) -> Table:
 def _separator(text: str) -> str | None:
     """None stands for spaces."""
     lines = [line[:4096] for line in islice(filter(str.strip, io.StringIO(text)), _SAMPLE)]
-    lines = [re.sub(r'"[^"]*"', "_", line) for line in lines if not line.startswith("#")]
+    lines = [re.sub(r'"[^"]*"', "_", line) for line in lines if not line.startswith("# ")]
     lines = lines[len(lines) // 2 :]  # titles come first
     words = [line.split() for line in lines]
     if all(len(row) > 1 and all(map(_NUMBER.fullmatch, row[:100])) for row in words) and not any(
@@ -158,7 +166,7 @@ def _is_text(cell: str) -> bool:
 def _layout(name: str, sample: list[Row]) -> tuple[int, int, list[str] | None]:
     """The first row of data, the number of columns, and their names."""
     rows = [row for _, row in sample]
-    body = [row for row in rows if any(map(_is_number, row)) and not row[0].startswith("#")]
+    body = [row for row in rows if any(map(_is_number, row)) and row[0].split()[:1] != ["#"]]
     if not body:
         raise InputError(f"{name}: has no numbers" + " near its top" * (len(rows) == _SAMPLE))
     width = Counter(map(len, reversed(body))).most_common(1)[0][0]

@@ -29,8 +29,6 @@ from coopmc.workloads.workload import Result, Setting, Workload
 if TYPE_CHECKING:
     from coopmc.golden.workloads.cluster.model import Model
 
-MOST_POINTS = 2_000_000
-MOST_SHORTER_SIDE = 5000  # of points × columns, whose square the principal components need
 
 _SHOWN = 12  # clusters, columns or notes in the text
 
@@ -176,11 +174,6 @@ class Cluster(Workload):
         """The points, their true labels if any, and the model of them."""
         points = read_points(inputs[0], self.columns, self.truth)
         truth, values = self._truth(inputs, points), points.values
-        if len(values) > MOST_POINTS or min(values.shape) > MOST_SHORTER_SIDE:
-            raise InputError(
-                f"{points.table.name}: has {len(values):,} points in {values.shape[1]:,} columns; "
-                f"the limits are {MOST_POINTS:,} points, and {MOST_SHORTER_SIDE:,} of the fewer"
-            )
 
         from coopmc.golden.workloads.cluster.start import prepare
 

@@ -123,12 +123,15 @@ def test_arrays_pictures_and_a_file_of_labels(cli, tmp_path):
     cli(*inputs, "-o", tmp_path / "out.svg", "--plot", tmp_path / "error.svg")
     assert f"cluster 0 ({np.bincount(LABELS).max()})" in (tmp_path / "out.svg").read_text()
     assert "mean squared error" in (tmp_path / "error.svg").read_text()
+    (tmp_path / "true.txt").write_text("".join(f"{n},a\n" for n in range(201)))
+    assert "each must hold a label alone" in cli(*inputs)[2]
 
 
 @pytest.mark.parametrize(
     ("inputs", "options", "message"),
     [
         ((POINTS, LABELS[1:]), {}, "has 199 labels, for 200 rows"),
+        ((np.broadcast_to(0.0, (1, 10**7)),), {}, "the limits are 2,000,000 and 131,072"),
         ((POINTS,), {"columns": "x"}, "has no header, so its columns are 1 to 2"),
         ((POINTS,), {"output": "out.xlsx"}, "-o must end in"),
         (([[1, 2], [np.inf, 3]],), {}, "row 2: column 1 is inf"),

@@ -20,6 +20,8 @@ SAME = {
     "tabs": "x\ty\n3.5\t79\n-1.25\t54\n0.5\t74\n",
     "spaces": "# x y\n  3.5   79 \n -1.25  54\n# a remark\n  0.5   74\n",
     "spaces and commas": "3,5 79\n-1,25 54\n0,5 74\n",
+    "long preamble": "# made in 1985, by us\n" * 300 + "# x,y\n3.5,79\n-1.25,54\n0.5,74\n",
+    "numbered": "#,x,y\n#1,3.5,79\n#2,-1.25,54\n#3,0.5,74\n",
     "padded": "x , y\n3.5 , 79\n-1.25 , 54\n0.5 , 74\n",
     "title": "Eruptions, by night, of 1985\n\nx,y\n3.5,79\n-1.25,54\n0.5,74\n",
     "padded title": "Eruptions,\n,\nx,y\n3.5,79\n-1.25,54\n0.5,74\n",
@@ -100,6 +102,8 @@ def test_limits(read, monkeypatch):
         read_table(np.broadcast_to(0.0, (10**6, 10**6)), "POINTS")
     with pytest.raises(InputError, match="limit of 2,000,000 rows"):
         read("1\n" * 2_100_000)
+    with pytest.raises(InputError, match="a line of over 4 MB"):
+        read("1 " * 2_100_000)
     monkeypatch.setattr(tables, "MOST_TEXT_CELLS", 5)
     with pytest.raises(InputError, match="over 5 cells"):
         read(SAME["bare"])

@@ -100,7 +100,9 @@ def _weigh(chain: Chain, soft: Floats) -> None:
     factor = math.exp(2 * term)
     for bit in range(len(soft)):
         checks = chain.of_bit.starts[bit + 1] - chain.of_bit.starts[bit]
-        logs[bit] = -abs(soft[bit]) * coldness - np.int64(checks) * term if energy.keeps_channel else 0
+        logs[bit] = (
+            -abs(soft[bit]) * coldness - np.int64(checks) * term if energy.keeps_channel else 0
+        )
     for check, fails in enumerate(chain.failing):
         bits = members[starts[check] : starts[check + 1]]
         if not energy.keeps_channel:
