@@ -43,15 +43,21 @@ def journals(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def cluster(tmp_path_factory):
-    """The address of a local Dask cluster, whose worker has a process of its own."""
+def start_cluster(tmp_path_factory):
+    """Starts a local Dask cluster on free ports, whose worker has a process of its own."""
     from distributed import LocalCluster
 
-    with LocalCluster(
+    return lambda: LocalCluster(
         n_workers=1,
         threads_per_worker=2,
         host="127.0.0.1",
-        dashboard_address=None,
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
         local_directory=tmp_path_factory.mktemp("dask"),
-    ) as local:
+    )
+
+
+@pytest.fixture(scope="session")
+def cluster(start_cluster):
+    with start_cluster() as local:
         yield local.scheduler_address

@@ -68,7 +68,7 @@ class Campaign:
             "",
             tabulate(cells, list(names), disable_numparse=True, stralign="right"),
         ]
-        if any(each.success_rate < 1 for each in self.rates):
+        if any(each.steps["p95"] is None for each in self.rates):
             lines.append(f"\nA dash among the {judge.step_unit} falls on a run that failed.")
         return "\n".join(lines)
 

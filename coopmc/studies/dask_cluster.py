@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from coopmc.errors import ToolError
@@ -17,7 +18,8 @@ class Cluster:
 
     def __init__(self, address: str, workers: int | None) -> None:
         try:
-            from distributed import Client
+            from distributed import Client, KilledWorker
+            from distributed.client import ClosedClientError
         except ImportError:
             raise ToolError("--scheduler needs Dask: pip install 'coopmc[dask]'") from None
         try:
@@ -33,13 +35,17 @@ class Cluster:
         except (TimeoutError, ImportError, ToolError) as error:
             self.close()
             raise ToolError(f"the cluster at {address} has no usable workers: {error}") from None
+        self.failures: tuple[type[BaseException], ...]
+        self.failures = (CancelledError, ClosedClientError, KilledWorker)
         # A second batch waits behind each, to hide the network's delay.
         self.slots = workers or 2 * sum(self._client.nthreads().values())
         self._executor: Executor = self._client.get_executor(pure=False)
 
     def start(self, work: Work) -> Submit:
         (sent,) = self._client.scatter([work], broadcast=True, hash=False)
-        return lambda jobs: self._executor.submit(_run_remotely, sources_digest(), sent, jobs)
+        sources = sources_digest()
+        # In a partial, since Dask would look into the jobs for keys and tasks of its own.
+        return lambda jobs: self._executor.submit(partial(_run_remotely, sources, jobs), sent)
 
     def abandon(self, futures: Sequence[Future[list[Any]]]) -> None:
         for future in futures:
@@ -63,6 +69,6 @@ def _check_sources(ours: str) -> None:
         raise ToolError("a Dask worker has another version of coopmc or of NumPy")
 
 
-def _run_remotely(sources: str, work: Work, jobs: Sequence[Any]) -> list[Any]:
+def _run_remotely(sources: str, jobs: Sequence[Any], work: Work) -> list[Any]:
     _check_sources(sources)  # again, since workers can join at any time
     return run_slice(work, jobs)

@@ -19,6 +19,7 @@ _GRACE_SECONDS = 2  # for an abandoned job to reach its next report of progress
 
 class Pool(Protocol):
     slots: int  # batches to keep under way
+    failures: tuple[type[BaseException], ...]  # errors of the pool itself, and not of a job
 
     def start(self, work: Work) -> Submit:
         """A function that submits a batch of jobs, whose future is that of `run_slice`."""
@@ -49,6 +50,8 @@ class Threads:
     Unlike processes, threads share the inputs and the compiled code, start at once, need no
     `__main__` guard, and cannot outlive their parent.
     """
+
+    failures: tuple[type[BaseException], ...] = ()
 
     def __init__(self, workers: int | None) -> None:
         self.slots = workers or os.cpu_count() or 1

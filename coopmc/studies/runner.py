@@ -85,11 +85,12 @@ class Runner:
                     batch = [waiting.popleft() for _ in range(size)]
                     running[submit([jobs[key] for key in batch])] = batch
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    if future.cancelled():
-                        raise ToolError("the cluster has gone; run this again to resume")
                     answers, batch = future.result(), running[future]
                     keep(dict(zip(batch, answers, strict=False)))
                     waiting.extendleft(reversed(running.pop(future)[len(answers) :]))
+        except self._pool.failures as error:
+            lost = f"the workers were lost ({type(error).__name__})"
+            raise ToolError(f"{lost}; finished jobs are kept, so run this again") from None
         finally:
             self._pool.abandon(list(running))
             for future, batch in running.items():

@@ -223,7 +223,7 @@ class GridWorkload(Workload):
 @dataclass(frozen=True, kw_only=True)
 class EnergyJudge(CurveJudge):
     quality = Quality("energy")
-    default_runs = 10
+    default_runs = 5
 
     workload: GridWorkload
     problem: GridProblem

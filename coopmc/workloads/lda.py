@@ -300,7 +300,7 @@ class Lda(Workload):
 @dataclass(frozen=True, kw_only=True)
 class LikelihoodJudge(CurveJudge):
     quality = Quality("log-likelihood per token", higher_is_better=True)
-    default_runs = 10
+    default_runs = 5
 
     workload: Lda
     problem: LdaProblem

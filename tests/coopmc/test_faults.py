@@ -15,7 +15,7 @@ from coopmc.golden.workloads.sat.formula import Formula
 from coopmc.studies import trials
 from coopmc.studies.faults import read_rates
 from coopmc.studies.tally import Tally
-from coopmc.workloads import workload_class
+from coopmc.workloads import WORKLOADS, workload_class
 from coopmc.workloads.judging import REFERENCE_RUNS, Outcome, Verdict
 
 pytestmark = pytest.mark.usefixtures("journals")
@@ -252,6 +252,12 @@ def test_bad_options_get_one_message(cli, cnf, arguments, message):
     status, out, err = cli("faults", "sat", cnf, *arguments)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+@pytest.mark.parametrize("workload", WORKLOADS)
+def test_every_workloads_flags_fit_beside_the_campaigns(cli, workload):
+    status, _, err = cli("faults", workload, "--runs", 1)
+    assert status == 2 and "this workload takes" in err
 
 
 def test_an_input_is_never_overwritten(cli, tmp_path):

@@ -157,6 +157,17 @@ def test_workers_of_another_version_are_refused(cluster, monkeypatch):
         Runner(scheduler=cluster)
 
 
+@pytest.mark.signoff
+def test_a_cluster_that_goes_away_loses_nothing(start_cluster):
+    with start_cluster() as local, Runner(scheduler=local.scheduler_address) as runner:
+        runner.map(time.sleep, [0.01], "test")
+        (closing := threading.Timer(1, local.close)).start()
+        with pytest.raises(ToolError, match="workers were lost"):
+            runner.map(time.sleep, [0.2 + n / 1e6 for n in range(500)], "test")
+        closing.join()
+    assert mapped(time.sleep, [0.01])[1] == 0
+
+
 def test_a_scheduler_that_does_not_answer(monkeypatch):
     monkeypatch.setattr(dask_cluster, "_PATIENCE_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
