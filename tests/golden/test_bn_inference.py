@@ -18,36 +18,11 @@ from coopmc.golden.workloads.bn.convergence import Goal
 from coopmc.golden.workloads.bn.feasible import Constraints
 from coopmc.golden.workloads.bn.graph import Graph
 from coopmc.golden.workloads.bn.inference import infer
-from coopmc.golden.workloads.bn.network import Factor, Network
 from coopmc.golden.workloads.diagnostics import diagnose, diagnose_visits
+from networks import joint_table, network_of, random_network, worst_error
 
 SINGLE = "single-site"
 ASIA = built_in("asia").given(("xray", "yes"), ("dysp", "yes"))
-
-
-def network_of(sizes, *factors):
-    return Network(
-        tuple(f"x{n}" for n in range(len(sizes))),
-        tuple(tuple(map(str, range(size))) for size in sizes),
-        tuple(Factor(tuple(scope), np.array(table, float)) for scope, table in factors),
-    )
-
-
-def random_network(seed, zeros=0.15, strength=1.5):
-    rng = np.random.default_rng(seed)
-    sizes = rng.integers(2, 4, 8)
-    scopes = [rng.choice(8, rng.integers(1, 4), replace=False).tolist() for _ in range(11)]
-    tables = [np.exp(rng.normal(0, strength, sizes[scope])) for scope in scopes]
-    tables = [table * (rng.random(table.shape) > zeros) for table in tables]
-    return network_of(sizes, *zip(scopes, tables, strict=True))
-
-
-def joint_table(network):
-    operands = [part for scope, table in network.factors for part in (table, scope)]
-    for variable, size in enumerate(network.sizes):
-        seen = network.evidence.get(variable)
-        operands += [np.ones(size) if seen is None else np.eye(size)[seen], [variable]]
-    return np.einsum(*operands, range(len(network.sizes)))
 
 
 def sample(network, limit=None, backend=None, tolerance=0.01, max_sweeps=None, **options):
@@ -55,14 +30,6 @@ def sample(network, limit=None, backend=None, tolerance=0.01, max_sweeps=None, *
     plan = single_sites(graph) if limit == SINGLE else blocked(graph, limit)
     goal = Goal(tolerance, max_sweeps, progress=lambda *_: None)
     return infer(graph, plan, backend or Backend(), goal, **{"seed": 1, "threads": 1} | options)
-
-
-def worst_error(network, posterior):
-    joint = joint_table(network)
-    return max(
-        np.abs(np.einsum(joint, range(joint.ndim), [variable]) / joint.sum() - marginal).max()
-        for variable, marginal in enumerate(posterior.marginals)
-    )
 
 
 @pytest.mark.parametrize("backend", [Backend, FixedBackend])

@@ -18,7 +18,9 @@ from coopmc.golden.workloads.bn.program import Indices
 if TYPE_CHECKING:
     from coopmc.golden.engines.graph.spec import GraphEngineSpec
 
-_CHAIN_COUNTS = (8, 4, 2, 1)  # that may share an engine
+MOST_ROWS = 1 << 18
+_CHAIN_COUNTS = (1, 2, 4, 8)  # that may share an engine
+_USUAL_LATENCY = 16
 
 
 class _Link(NamedTuple):
@@ -45,12 +47,20 @@ class Assembly:
         self._known_offsets: dict[tuple[int, ...], int] = {}
         links = [link for number in range(len(draws)) for link in self._links(number)]
         self.links = np.array(links, np.int64).reshape(-1, len(_Link._fields))
-        self._costs = [self.costs(number, schedule.factors) for number in range(len(draws))]
+        fitting = draws if self.rows <= MOST_ROWS else ()  # or else it is about to be refused
+        self._costs = [self.costs(number, schedule.factors) for number in range(len(fitting))]
 
     @staticmethod
     @lru_cache(2)  # sizing, checking and compiling all ask for it
     def of(problem: Problem, labels: int) -> "Assembly":
         return Assembly(Schedule(problem, labels))
+
+    @property
+    def ample_chains(self) -> int:
+        """Enough that the average colour takes as long as the wait for its first label."""
+        waiting = _USUAL_LATENCY * len(self.schedule.colours)
+        ample = (count for count in _CHAIN_COUNTS if count * len(self.links) >= waiting)
+        return next(ample, _CHAIN_COUNTS[-1])
 
     def needs(self, fraction_bits: int) -> dict[str, int]:
         deepest = (sum(_deepest(costs)) + len(costs) / 2**fraction_bits for costs in self._costs)
@@ -156,7 +166,7 @@ class Linker:
             spec.counters // self.counters,
             spec.links // len(assembly.links),
         )
-        self.chains = next(count for count in _CHAIN_COUNTS if count <= room)
+        self.chains = max(count for count in _CHAIN_COUNTS if count <= room)
         self._tables = assembly.tables(spec.log)
 
     def whole(self, starts: Indices) -> Words:
@@ -218,6 +228,7 @@ class Linker:
             counters[names[variable]][states[variable][state]].append(counter)
         return {
             "chains": self.chains,
+            "blocks": self.schedule.blocks,
             "updates_per_sweep": self.chains * len(self.schedule.draws),
             "counters_per_chain": self.counters,
             "counters": counters,

@@ -69,7 +69,8 @@ class Schedule:
         self.barren = {} if problem.single_site or problem.block_limit else barren_variables(graph)
         if not problem.single_site:
             self._reduce(problem.block_limit, labels)
-        self.draws = self._ordered()
+        self.colours = self._coloured()
+        self.draws = [draw for colour in self.colours for draw in colour]
 
     @property
     def blocks(self) -> int:
@@ -204,8 +205,8 @@ class Schedule:
         total = np.logaddexp.reduce(self.logs(site, numbers, factors), axis=-1)
         return Factor(self.context(site, numbers), np.asarray(total))
 
-    def _ordered(self) -> list[Draw]:
-        """By colour. Draws of one colour do not read each other, so they can overlap."""
+    def _coloured(self) -> list[list[Draw]]:
+        """Draws of one colour do not read each other, so they can overlap."""
         neighbours, colours = self._neighbours(), dict[int, int]()
         draws: dict[int, list[Draw]] = defaultdict(list)
         for number in sorted(neighbours, key=lambda number: -len(neighbours[number])):
@@ -218,4 +219,4 @@ class Schedule:
             colour = 1 + max((colours[source] for source in sources), default=-1)
             colours[draw.site.members[0]] = colour
             draws[colour].append(draw)
-        return [draw for colour in sorted(draws) for draw in draws[colour]]
+        return [draws[colour] for colour in sorted(draws)]

@@ -11,7 +11,7 @@ from coopmc.golden.cores.gibbs import MAX_FRACTION_BITS, GibbsSpec
 from coopmc.golden.cores.options import option, options_of
 from coopmc.golden.cores.spec import check_fraction
 from coopmc.golden.engines.device import EngineModel
-from coopmc.golden.engines.graph.compiler import Assembly, Linker
+from coopmc.golden.engines.graph.compiler import MOST_ROWS, Assembly, Linker
 from coopmc.golden.engines.graph.schedule import MOST_LABELS, USUAL_LABELS, Problem
 from coopmc.golden.engines.graph.stimulus import random_problem
 from coopmc.golden.engines.graph.words import DRAW, LANES, MOST_SLACK, Fields
@@ -24,6 +24,7 @@ from coopmc.golden.workloads.bn.precision import FRACTION_BITS, refined
 from coopmc.golden.workloads.bn.starts import Starts
 
 _STAGES = 11  # from a link to the sampler, and from the sampler to the label's memory
+_OF_EACH_CHAIN = ("variables", "counters", "links")
 _BENCH_LINKS, _FEWEST_BENCH_SWEEPS = 1000, 3
 
 
@@ -48,7 +49,7 @@ class GraphEngineSpec(EngineSpec):
     counters: int = option(512, "most states, of all variables and chains", (16, 1 << 17))
     links: int = option(1024, "most reads of a neighbour in one sweep", (16, 1 << 20))
     offsets: int = option(512, "most offsets from a label to a table's row", (16, 1 << 14))
-    rows: int = option(1024, f"most table rows, of {LANES} entries each", (16, 1 << 18))
+    rows: int = option(1024, f"most table rows, of {LANES} entries each", (16, MOST_ROWS))
     counter_bits: int = option(WORD_BITS, "width of one counter", (4, WORD_BITS))
     input_bits: int = option(16, "width of a table entry, and of a sum of them", (4, WORD_BITS))
     fraction_bits: int = option(FRACTION_BITS, "their fraction bits", (0, MAX_FRACTION_BITS))
@@ -58,14 +59,23 @@ class GraphEngineSpec(EngineSpec):
 
     @classmethod
     def needs(cls, model: Problem, options: Mapping[str, Any]) -> dict[str, int]:
-        """The defaults are floors, so that small models share one engine."""
-        defaults = {name: default for name, (_, default) in options_of(cls).items()}
-        chosen = defaults | dict(options)
-        needs = Assembly.of(model, chosen["labels"]).needs(chosen["fraction_bits"])
-        return {
-            name: need if name in options else max(need, defaults[name])
-            for name, need in needs.items()
-        }
+        """What is not given is at least its default, so that small models share one engine.
+
+        It also has room for enough chains to keep the pipeline full.
+        """
+        known = options_of(cls)
+        labels, fraction_bits = (
+            known[name][1] if options.get(name) is None else options[name]
+            for name in ("labels", "fraction_bits")
+        )
+        assembly = Assembly.of(model, labels)
+        needs = assembly.needs(fraction_bits)
+        for name in needs.keys() - options.keys():
+            described, default = known[name]
+            assert described.limits
+            ample = needs[name] * (assembly.ample_chains if name in _OF_EACH_CHAIN else 1)
+            needs[name] = max(needs[name], default, min(ample, int(described.limits[1])))
+        return needs
 
     def compile(self, model: Problem) -> Program:
         if not model.graph.free:
@@ -151,7 +161,9 @@ class GraphEngineSpec(EngineSpec):
 
     @property
     def latency(self) -> int:
-        return self.gibbs.latency + _STAGES
+        """At worst, which is for a draw of one beat, since the sampler pads it."""
+        gibbs = self.gibbs
+        return _STAGES + gibbs.latency + gibbs.design.fewest_beats(gibbs.cuts) - 1
 
     @property
     def cycles_per_sample(self) -> int:
@@ -167,7 +179,7 @@ class GraphEngineSpec(EngineSpec):
             f"{self.offsets:,} offsets, {self.rows:,} table rows of {LANES} entries",
             "Sums": f"down to {self.log.span / 2:.4g} nats; a model that could go lower is refused",
             "Speed": f"a cycle for each link, and at least {self.cycles_per_sample} for a draw; a "
-            f"label can be read {self.latency} cycles after its draw's last link",
+            f"label can be read within {self.latency} cycles of its draw's last link",
         }
 
     @property
