@@ -7,8 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from bn import worst_error
-from tabulate import tabulate
+from hardware import show
 
 from coopmc.api import run, synth
 from coopmc.manifest import resolve_core
@@ -29,10 +28,11 @@ def network_row(path: Path, case: dict[str, Any]) -> list[Any]:
     run("bn", path, **options)
     software = time.process_time() - started
     result = run("bn", path, backend="engine", target="ecp5", **options)
-    timed = result.engine
+    timed, exact = result.engine, case["marginals"]
+    errors = [abs(result.marginals[name][s] - p) for name in exact for s, p in exact[name].items()]
     return [
         path.stem,
-        f"{worst_error(case, result.marginals):.4f}",
+        f"{max(errors):.4f}",
         f"{timed.cycles / result.updates:.2f}",
         f"{timed.cycles / 1e6:.3g}",
         f"{timed.clock_mhz:.0f}",
@@ -50,10 +50,6 @@ def cycles_per_update(path: Path, **options: Any) -> float:
     return backend.cycles / SWEEPS / core.program.legend["updates_per_sweep"]
 
 
-def show(rows: list[list[Any]], *headers: str) -> None:
-    print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     folder = os.environ.get("COOPMC_DATA")
@@ -62,7 +58,7 @@ def main() -> None:
     cases = json.loads((data / "exact-marginals.json").read_text())
 
     fpga = synth("graph-engine", target="ecp5")
-    used = [fpga.luts, fpga.flip_flops, fpga.rams, fpga.dsps, f"{fpga.fmax_mhz:.0f}"]
+    used = [f"{n:,.0f}" for n in (fpga.luts, fpga.flip_flops, fpga.rams, fpga.dsps, fpga.fmax_mhz)]
     show([used], "LUTs", "flip-flops", "block RAMs", "DSPs", "MHz")
 
     alarm, evidence = data / "alarm.bif", cases["alarm.bif"]["evidence"]
