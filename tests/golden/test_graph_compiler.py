@@ -143,7 +143,8 @@ def test_each_capacity_is_enough_to_the_word(name):
 def test_a_deterministic_group_that_fits_no_engine_is_refused():
     even = np.indices([2] * 3).sum(axis=0) % 2 == 0
     parities = [((2 * n, 2 * n + 1, 2 * n + 2), even) for n in range(12)]
-    network = network_of([2] * 25, *parities)
+    unbarren = [((n,), [1, 1]) for n in range(25)]
+    network = network_of([2] * 25, *parities, *unbarren)
     with pytest.raises(InputError, match=r"group around x\d+ needs more than --labels 1024"):
         sample(network, 2)
     assert np.abs(np.array(sample(network, tolerance=0.03).marginals) - 0.5).max() < 0.03

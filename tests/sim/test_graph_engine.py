@@ -151,13 +151,21 @@ def test_public_networks_are_right_on_the_model(public, name):
 
 
 @pytest.mark.signoff
-@pytest.mark.parametrize(
-    ("name", "limit"), [("alarm", 2), ("insurance", 2), ("win95pts", 256), ("andes", 32)]
-)
-@pytest.mark.parametrize("singly", [False, True])
-def test_chains_that_may_be_stuck_never_give_a_wrong_answer(public, name, limit, singly):
+def test_a_grid_is_refused_until_its_tables_may_be_large_enough(data, tmp_path):
+    path = data("uai/Grids_12.uai")
+    with pytest.raises(NoAnswerError, match="larger blocks"):
+        infer(path, EngineBackend())
+    [saved] = infer(path, EngineBackend(), block_limit=1 << 16).files(tmp_path / "n.MAR").values()
+    exact = data("uai/Grids_12.uai.MAR").read_bytes()
+    ours, theirs = (np.array(text.split()[1:], float) for text in (saved, exact))
+    assert np.abs(ours - theirs).max() < 0.01
+
+
+@pytest.mark.signoff
+@pytest.mark.parametrize("name", ["alarm", "insurance", "win95pts", "andes"])
+@pytest.mark.parametrize("options", [{"schedule": "single-site"}, {"block_limit": 2}], ids=str)
+def test_chains_that_may_be_stuck_never_give_a_wrong_answer(public, name, options):
     path, evidence, exact = public(name)
-    options = {"schedule": "single-site"} if singly else {"block_limit": limit}
-    options |= {"evidence": evidence, "tolerance": 0.1, "max_sweeps": 512}
+    options = {**options, "evidence": evidence, "tolerance": 0.1, "max_sweeps": 512}
     with suppress(NoAnswerError):
         assert worst_error(infer(path, EngineBackend(), **options), exact) < 0.1

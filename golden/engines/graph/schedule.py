@@ -66,7 +66,7 @@ class Schedule:
         self._sites = {v: Site((v,), np.arange(n)[:, None]) for v, n in enumerate(graph.sizes)}
         self._touching = [set(own) for own in factors_by_variable(len(self.home), self.factors)]
         self._folded: list[Draw] = []
-        self.barren = {} if problem.single_site or problem.block_limit else barren_variables(graph)
+        self.barren = {} if problem.single_site else barren_variables(graph)
         if not problem.single_site:
             self._reduce(problem.block_limit, labels)
         self.colours = self._coloured()
