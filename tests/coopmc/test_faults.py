@@ -7,6 +7,7 @@ import pickle
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.io import wavfile
 from scipy.stats import binomtest
 
 from coopmc import api
@@ -207,8 +208,12 @@ def test_only_new_runs_are_computed(cnf, seeds_run, tmp_path):
     assert computed(write_formula(cnf, Formula.random(100, 300, seed=2))) == 5
 
 
-@pytest.mark.parametrize("arguments", [("bn", "asia"), ("mrf", HALVES)], ids=["bn", "mrf"])
-def test_a_repeat_computes_not_even_its_references(arguments, seeds_run):
+@pytest.mark.parametrize("workload", ["bn", "mrf", "separate", "lda"])
+def test_a_repeat_computes_not_even_its_references(workload, seeds_run, tmp_path):
+    noise = np.random.default_rng(1).random((1000, 2), np.float32) - 0.5
+    wavfile.write(tmp_path / "noise.wav", 8000, noise)
+    inputs = {"bn": "asia", "mrf": HALVES, "separate": tmp_path / "noise.wav"}
+    arguments = workload, inputs.get(workload, np.eye(3, dtype=int))
     first = api.faults(*arguments, rates=0, runs=1)
     assert len(set(seeds_run)) == 1 + REFERENCE_RUNS
     seeds_run.clear()

@@ -43,12 +43,16 @@ class Direction(NamedTuple):
 class Mixture:
     def __init__(self, samples: NDArray[np.float32], rate: int) -> None:
         """`samples` is time × 2."""
-        size = window_size(rate)
-        window = signal.windows.hann(size, sym=False)
-        self._transform = signal.ShortTimeFFT(window, size // _HOPS_PER_WINDOW, rate)
-        self._length, self._peak = len(samples), np.abs(samples).max()
+        self._rate, self._length, self._peak = rate, len(samples), np.abs(samples).max()
         self.spectra = self._transform.stft(samples.T / self._peak).astype(np.complex64)
         self.directions = _find_directions(self.spectra)
+
+    @property
+    def _transform(self) -> signal.ShortTimeFFT:
+        """Made anew, since use changes it, and a study keys its cache on the mixture."""
+        size = window_size(self._rate)
+        window = signal.windows.hann(size, sym=False)
+        return signal.ShortTimeFFT(window, size // _HOPS_PER_WINDOW, self._rate)
 
     def costs(self) -> Costs:
         """In nats, laid out as a spectrogram is drawn: the highest frequency is the top row.
