@@ -5,16 +5,20 @@ from coopmc.manifest import read_manifest
 from coopmc.registry import make_spec
 from coopmc.running import run
 from coopmc.studies.campaign import Campaign
+from coopmc.studies.explore.command import explore
+from coopmc.studies.explore.exploration import Exploration
 from coopmc.studies.faults import faults
 from coopmc.synthesis import FpgaReport, Report, synth
 from coopmc.verification import Verification, verify
 
 __all__ = [
     "Campaign",
+    "Exploration",
     "FpgaReport",
     "Generated",
     "Report",
     "Verification",
+    "explore",
     "faults",
     "generate",
     "make_spec",

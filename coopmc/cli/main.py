@@ -17,6 +17,7 @@ COMMANDS = {
     "synth": "report a core's area or FPGA resources, clock and throughput",
     "run": "run a workload in floating point, on a core's model or on its Verilog",
     "faults": "run a workload many times under faults, and report success, run time and quality",
+    "explore": "find the smallest core that keeps a result right at the rate that you need",
 }
 INTERRUPTED = 130
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from coopmc.errors import InputError
+from coopmc.errors import InputError, NoAnswerError
 from coopmc.formats.networks import read_network
 from coopmc.formats.networks.uai import encode_marginals, read_evidence
 from coopmc.formats.text import content_suffix
@@ -22,6 +22,7 @@ from coopmc.golden.workloads.bn.builtin import BUILT_IN, built_in
 from coopmc.golden.workloads.bn.convergence import CHAINS, Check, Goal, Posterior
 from coopmc.golden.workloads.bn.graph import Graph
 from coopmc.golden.workloads.bn.network import Network
+from coopmc.golden.workloads.diagnostics import Diagnosis
 from coopmc.plots import Curves
 from coopmc.progress import progress_bar
 from coopmc.workloads.judging import ComparingJudge, Outcome, Quality, Verdict
@@ -235,6 +236,17 @@ class MarginalJudge(ComparingJudge):
         error = float(np.abs(_chances(result) - self.standard).max())
         verdict = Verdict.RIGHT if error <= self.max_loss else Verdict.WRONG
         return Outcome(verdict, result.sweeps, error)
+
+    def loss(self, qualities: Floats, usual: float) -> Floats:
+        return qualities
+
+    def diagnose(self, setting: Setting) -> Diagnosis | None:
+        try:
+            result = self.workload.infer(self.graph, self.plan, setting)
+        except NoAnswerError:
+            return None
+        sweeps = result.chains * result.sweeps
+        return Diagnosis(result.r_hat, 100 * result.effective_samples / sweeps) if sweeps else None
 
 
 def _chances(result: NetworkResult) -> Floats:

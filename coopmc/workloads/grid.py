@@ -13,7 +13,7 @@ from coopmc.errors import InputError
 from coopmc.formats.pictures import check_map_name, read_label_map
 from coopmc.golden.cores.options import flag, option, options_of
 from coopmc.golden.formats import Floats
-from coopmc.golden.workloads.diagnostics import diagnose
+from coopmc.golden.workloads.diagnostics import Diagnosis, diagnose, diagnose_labels, watched
 from coopmc.golden.workloads.grid.model import (
     SMOOTHNESS_POWERS,
     Costs,
@@ -32,6 +32,7 @@ MOST_LABELS = 1024
 _SWEEPS = (1, 10**6)
 _TEMPERATURES = (1e-9, 1e9)
 _SAMPLING_CHAINS = 4
+_DIAGNOSED_SWEEPS = 100
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,17 @@ class GridWorkload(Workload):
     def judge(self, inputs: Sequence[Any]) -> "EnergyJudge":
         return EnergyJudge(workload=self, problem=self._with_reference(self.problem(inputs)))
 
+    def schedule(self, problem: GridProblem, seed: int) -> tuple[list[Labels], Floats]:
+        """Each chain's first labels, and each sweep's temperature."""
+        model, guess = problem.model, problem.guess
+        chains = self.chains or (_SAMPLING_CHAINS if self.samples else 1)
+        if self.start == "random":
+            rng = np.random.default_rng(seed)
+            starts = [model.random_labels(rng) for _ in range(chains)]
+        else:
+            starts = [model.cheapest_labels() if guess is None else stacked(guess)] * chains
+        return starts, self._temperatures(model, guess is not None and self.start == "guess")
+
     def infer(self, problem: GridProblem, setting: Setting) -> GridResult:
         from coopmc.golden.engines.backend import EngineBackend
         from coopmc.golden.engines.mrf.chains import run_on_engines
@@ -128,15 +140,9 @@ class GridWorkload(Workload):
         model, guess = problem.model, problem.guess
         name, count = type(self).__name__.lower(), len(model.smoothness)
         error_of = self._error_measure(problem, setting)
-        chains = self.chains or (_SAMPLING_CHAINS if self.samples else 1)
-        if self.start == "random":
-            rng = np.random.default_rng(setting.seed)
-            starts = [model.random_labels(rng) for _ in range(chains)]
-        else:
-            starts = [model.cheapest_labels() if guess is None else stacked(guess)] * chains
-        temperatures = self._temperatures(model, guess is not None and self.start == "guess")
+        starts, temperatures = self.schedule(problem, setting.seed)
         plan = Plan(temperatures, self._discarded if self.samples else None)
-        errors = np.empty((chains, self.sweeps))
+        errors = np.empty((len(starts), self.sweeps))
 
         with progress_bar(name, "sweep") as progress:
 
@@ -232,6 +238,27 @@ class EnergyJudge(CurveJudge):
         result = self.workload.infer(self.problem, setting)
         scores = {name: value for name, value in result.scores.items() if isinstance(value, float)}
         return Measured(result.energy, result.energies.min(axis=0), scores)
+
+    def diagnose(self, setting: Setting) -> Diagnosis | None:
+        """Annealing is not meant to mix, so the chain is held at the run's middle temperature."""
+        from coopmc.golden.workloads.grid.chain import Plan, run_chains
+
+        starts, temperatures = self.workload.schedule(self.problem, setting.seed)
+        held = np.full(_DIAGNOSED_SWEEPS, temperatures[len(temperatures) // 2])
+        held[0] = temperatures.min()  # which asks the backend for the very core that the run has
+        states: list[Any] = []
+        run_chains(
+            self.problem.model,
+            starts[:1],
+            Plan(held),
+            setting.backend,
+            setting.seed,
+            watch=lambda sweep, labels: states.append(watched(labels)),
+        )
+        return diagnose_labels(states)
+
+    def picture(self, setting: Setting) -> NDArray[np.uint8]:
+        return self.workload.infer(self.problem, setting).picture
 
 
 def tuned(name: str, default: Any) -> Any:

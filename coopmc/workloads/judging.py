@@ -7,9 +7,11 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coopmc.errors import NoAnswerError
 from coopmc.golden.formats import Floats
+from coopmc.golden.workloads.diagnostics import Diagnosis
 
 if TYPE_CHECKING:
     from coopmc.workloads.workload import Setting
@@ -87,6 +89,14 @@ class Judge(ABC):
     @abstractmethod
     def _run(self, setting: "Setting") -> Outcome: ...
 
+    def diagnose(self, setting: "Setting") -> Diagnosis | None:
+        """R-hat, and effective samples in 100 sweeps, of a chain that is meant to mix and does."""
+        return None
+
+    def picture(self, setting: "Setting") -> NDArray[np.uint8] | None:
+        """One run's result, if it is something to look at."""
+        return None
+
     def run_baseline(self, setting: "Setting") -> Outcome:
         """One run of the baseline, at the backend's fault rate."""
         raise NotImplementedError
@@ -99,6 +109,17 @@ class ComparingJudge(Judge):
     reference_runs = REFERENCE_RUNS
 
     max_loss: float
+
+    def loss(self, qualities: Floats, usual: float) -> Floats:
+        """What `max_loss` limits, given the `usual` quality on `float`."""
+        return self.quality.loss(qualities, usual)
+
+    @abstractmethod
+    def reference(self, setting: "Setting") -> Any:
+        """What to remember of one fault-free run on `float`."""
+
+    @abstractmethod
+    def against(self, references: Sequence[Any]) -> Self: ...
 
 
 class Measured(NamedTuple):
@@ -118,6 +139,9 @@ class CurveJudge(ComparingJudge):
 
     @abstractmethod
     def measure(self, setting: "Setting") -> Measured: ...
+
+    def loss(self, qualities: Floats, usual: float) -> Floats:
+        return super().loss(qualities, usual) / (abs(usual) or 1)
 
     def reference(self, setting: "Setting") -> float:
         return self.measure(setting).quality

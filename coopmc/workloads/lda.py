@@ -23,7 +23,7 @@ from coopmc.formats.topic_models import (
     result_paths,
 )
 from coopmc.golden.cores.options import flag, option, options_of
-from coopmc.golden.workloads.diagnostics import Diagnosis, diagnose
+from coopmc.golden.workloads.diagnostics import Diagnosis, diagnose, diagnose_labels, watched
 from coopmc.golden.workloads.lda.model import Corpus, LdaModel, Snapshot
 from coopmc.plots import Curves
 from coopmc.progress import progress_bar
@@ -308,3 +308,11 @@ class LikelihoodJudge(CurveJudge):
     def measure(self, setting: Setting) -> Measured:
         result = self.workload.fit(self.problem, setting)
         return Measured(result.log_likelihood_per_token, result.model.curves[:, 1:].max(axis=0), {})
+
+    def diagnose(self, setting: Setting) -> Diagnosis | None:
+        """Of one chain, since two would number their topics differently."""
+        from coopmc.golden.workloads.lda.chains import Chains
+
+        chains = Chains(self.problem.model, setting.backend, setting.seed)
+        snapshots = chains.advance(chains.start(1), self.workload.sweeps, setting.threads)
+        return diagnose_labels([watched(snapshot.assigned) for snapshot in snapshots])

@@ -1,11 +1,14 @@
 """Whether several chains agree, and how much they have told us."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coopmc.golden.formats import Floats
+
+_WATCHED = 2000
 
 
 class Diagnosis(NamedTuple):
@@ -21,6 +24,34 @@ def diagnose(traces: Floats) -> Diagnosis | None:
 
     r_hat, samples = float(array_stats.rhat(traces)), float(array_stats.ess(traces))
     return Diagnosis(r_hat, samples) if np.isfinite([r_hat, samples]).all() else None
+
+
+def watched(labels: NDArray[np.integer]) -> NDArray[np.integer]:
+    """A copy of some of a state's variables, the same ones each time, for `diagnose_labels`."""
+    return labels.flat[np.random.default_rng(0).integers(labels.size, size=_WATCHED)]
+
+
+def diagnose_labels(states: Sequence[NDArray[np.integer]]) -> Diagnosis | None:
+    """From one chain's labels after each sweep, of which the first half is warm-up.
+
+    A variable's trace is whether it has its commonest label. ESS is the mean for 100 sweeps, where
+    a variable that never moves has none. R-hat is the upper quartile among those that do move.
+    """
+    from arviz_stats.base import array_stats
+    from scipy.stats import mode
+
+    length = len(states) // 4
+    if length < 4:
+        return None
+    kept = np.array(states[-2 * length :])
+    traces = (kept == mode(kept).mode).T.reshape(-1, 2, length)
+    moving = traces[~traces.all(axis=(1, 2))].astype(float)
+    if not len(moving):
+        return None
+    with np.errstate(divide="ignore", invalid="ignore"):
+        r_hats = np.nan_to_num(array_stats.rhat(moving, method="split"), nan=np.inf, posinf=np.inf)
+        samples = np.nansum(array_stats.ess(moving, method="mean")) / len(traces)
+    return Diagnosis(float(np.quantile(r_hats, 0.75, method="lower")), float(50 * samples / length))
 
 
 class Shares(NamedTuple):

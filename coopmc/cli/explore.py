@@ -1,0 +1,37 @@
+"""`coopmc explore`."""
+
+import argparse
+
+from coopmc.cli.arguments import add_options, print_json
+from coopmc.cli.workload_arguments import add_workload
+from coopmc.golden.cores.gibbs import GibbsSpec
+from coopmc.golden.cores.options import options_of
+from coopmc.running import CORE_OPTIONS
+from coopmc.studies.explore.command import ExploreOptions, explore
+from coopmc.studies.explore.goal import Goal
+from coopmc.studies.runner import RunnerOptions
+from coopmc.workloads import WORKLOADS
+
+
+def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+    parser.add_argument(
+        "-o", "--output", metavar="DIR", help="folder for the front, the report and the chosen core"
+    )
+    constraints = options_of(Goal)
+    add_options(parser, "constraints", constraints)
+    add_options(parser, "how", options_of(ExploreOptions) | options_of(RunnerOptions))
+    if any(word in WORKLOADS for word in arguments) or not "".join(arguments or "-").startswith(
+        "-"
+    ):
+        add_workload(parser, arguments, study=True)
+    else:
+        parser.epilog = f"Or give WORKLOAD FILE... first: one of {', '.join(WORKLOADS)}."
+        add_options(parser, "without a workload", {"labels": options_of(GibbsSpec)["labels"]})
+    fixed = {key: value for key, value in CORE_OPTIONS.items() if key not in constraints}
+    add_options(parser, "options of the core, to fix them and not search them", fixed)
+
+    given = vars(parser.parse_intermixed_args(arguments))
+    as_json = given.pop("json", False)
+    found = explore(given.pop("workload", None), *given.pop("inputs", ()), **given)
+    print_json(found.summary()) if as_json else print(found.text())
+    return found.exit_status
