@@ -8,6 +8,7 @@ from coopmc.errors import InputError
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.error.suite import CLIP_NATS, standard_suite
 from coopmc.golden.formats import LogFormat
+from coopmc.golden.stored import restore, store
 from coopmc.studies.explore.estimate import Cost
 from coopmc.studies.explore.goal import ASIC
 from coopmc.studies.explore.space import Options
@@ -32,10 +33,15 @@ def size(subject: int | Judge, options: Options) -> Sizing | str:
             spec = workloads_core(subject, options)
         else:
             spec = GibbsSpec(labels=subject, **dict(options))
-        spec.generator  # noqa: B018 - worked out here, so that the cache keeps it
-        return Sizing(spec, error_with_rounding(spec))
+        return Sizing(settled(spec), error_with_rounding(spec))
     except InputError as error:
         return str(error)
+
+
+def settled(spec: GibbsSpec) -> GibbsSpec:
+    """With all its tables worked out, since they are part of a job's key in the cache."""
+    whole: GibbsSpec = restore(store(spec), GibbsSpec)
+    return whole
 
 
 class _Asked(Exception):

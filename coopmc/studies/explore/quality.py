@@ -54,10 +54,10 @@ class Assessor:
     ) -> None:
         self._goal, self._runner = goal, runner
         self._compares = isinstance(judge, ComparingJudge)
-        self.judge = judge = calibrated(
-            judge, runner, seed, goal.max_loss if self._compares else None
-        )
-        self.max_loss = judge.max_loss if isinstance(judge, ComparingJudge) else goal.max_loss or 0
+        # The limit stays out of the judge, so that another one needs no new runs.
+        self.judge = judge = calibrated(judge, runner, seed)
+        usual = judge.max_loss if isinstance(judge, ComparingJudge) else 0.0
+        self.max_loss = usual if goal.max_loss is None else goal.max_loss
         count = seeds or (_SEEDS if self._compares else judge.default_runs)
         self.seeds = run_seeds(seed, count, family=2)
         (self._float_runs,) = self._map(_outcome, [None], self.seeds, "float runs")

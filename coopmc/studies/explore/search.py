@@ -118,7 +118,10 @@ class Search:
         return [self.points.get(key) for key in keys]
 
     def _at_other_depths(self, finalists: list[Point]) -> list[Point]:
-        """Fewer registers may shrink the choice, and more may let a smaller one be quick enough."""
+        """Fewer registers may shrink the choice, and more may let a smaller one be quick enough.
+
+        The depth changes no label, so the quality carries over.
+        """
         built = sorted((p for p in finalists if p.measured), key=lambda point: point.cost.area)
         if not built:
             raise InputError(str(finalists[0].unbuilt))
@@ -127,7 +130,7 @@ class Search:
         for point in built[max(0, best - 1) : best + 1]:
             for depth in space.other_depths(point.spec):
                 if point is built[best] or depth > sum(point.spec.cuts):
-                    spec = replace(point.spec, pipeline_depth=depth)  # which draws the same labels
+                    spec = jobs.settled(replace(point.spec, pipeline_depth=depth))
                     key = space.ordered([*point.options, ("pipeline_depth", depth)])
                     cost = estimate(spec, self._goal.target)
                     self.points[key] = Point(key, spec, point.error, cost, point.quality)
