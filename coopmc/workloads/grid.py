@@ -240,11 +240,11 @@ class EnergyJudge(CurveJudge):
         return Measured(result.energy, result.energies.min(axis=0), scores)
 
     def diagnose(self, setting: Setting) -> Diagnosis | None:
-        """Annealing is not meant to mix, so the chain is held at the run's middle temperature."""
+        """Annealing is not meant to mix, so its chain is held at its first temperature."""
         from coopmc.golden.workloads.grid.chain import Plan, run_chains
 
         starts, temperatures = self.workload.schedule(self.problem, setting.seed)
-        held = np.full(_DIAGNOSED_SWEEPS, temperatures[len(temperatures) // 2])
+        held = np.full(_DIAGNOSED_SWEEPS, temperatures[-1 if self.workload.samples else 0])
         held[0] = temperatures.min()  # which asks the backend for the very core that the run has
         states: list[Any] = []
         run_chains(

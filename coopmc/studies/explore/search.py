@@ -82,7 +82,12 @@ class Search:
         If no rung will do, it is the finest design that there is of the first shape.
         """
         rungs = range(len(self._ladder))
-        start = bisect_left(rungs, True, key=lambda rung: self._precise([shapes[0]], rung)[0])
+
+        def will_do(rung: int) -> bool:
+            return self._precise(shapes[:1], rung)[0]
+
+        # The coarsest often will, and a rung that passes costs more to judge than one that fails.
+        start = 0 if will_do(0) else bisect_left(rungs, True, lo=1, key=will_do)
         finalists = []
         for rung in rungs[start:]:
             passed = self._precise(shapes, rung)
