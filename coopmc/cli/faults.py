@@ -18,9 +18,8 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
         help="where to save the summary (.json) or each run (.csv)",
     )
     parser.add_argument("--plot", metavar="FILE", help="where to draw the results")
-    own = options_of(FaultOptions) | options_of(RunnerOptions)
-    add_options(parser, "how", own)
-    add_workload(parser, arguments, study=own)
+    add_options(parser, "how", options_of(FaultOptions) | options_of(RunnerOptions))
+    add_workload(parser, arguments, study=True)
     add_options(parser, "the core, for any --backend but float", CORE_OPTIONS)
 
     given = vars(parser.parse_intermixed_args(arguments))

@@ -3,18 +3,18 @@
 import argparse
 import inspect
 
-from coopmc.cli.arguments import Options, add_options
+from coopmc.cli.arguments import add_options
 from coopmc.golden.cores.options import options_of
 from coopmc.workloads import WORKLOADS, workload_class
 from coopmc.workloads.workload import Workload
 
 
 def add_workload(
-    parser: argparse.ArgumentParser, arguments: list[str], study: Options | None = None
+    parser: argparse.ArgumentParser, arguments: list[str], study: bool = False
 ) -> type[Workload] | None:
     """Add WORKLOAD, its files and the options of the one named, and return that one.
 
-    Given a `study`'s options, the help shows the defaults for one run among many.
+    In a `study`, the help shows the defaults for one run among many.
     """
     parser.add_argument("workload", metavar="WORKLOAD", help=", ".join(WORKLOADS))
     files = parser.add_argument("inputs", nargs="*", default=[], metavar="FILE", help="its input")
@@ -25,8 +25,6 @@ def add_workload(
     owner = workload_class(name)
     options, files.help = options_of(owner), " ".join(owner.inputs)
     if study:
-        # The study's own flags keep their names: in `faults`, --model is the fault's.
-        options = {key: each for key, each in options.items() if key not in study}
         for key, default in owner.study_defaults.items():
             described = options[key][0]
             options[key] = (

@@ -40,7 +40,7 @@ _RATE = Option("", (0.0, 1.0))
 
 @dataclass(frozen=True, kw_only=True)
 class FaultOptions:
-    model: str = option(
+    fault: str = option(
         "move",
         "the fault: a uniform move, or a flipped or stuck flip-flop in the generated core",
         choices=_DEFAULT_RATES,
@@ -48,7 +48,7 @@ class FaultOptions:
     rates: Any = option(
         None,
         "chances of a fault: in a move, in a clock cycle (upset) or in a flip-flop (stuck) "
-        f"(default: {'; '.join(f'{model} {rates}' for model, rates in _DEFAULT_RATES.items())})",
+        f"(default: {'; '.join(f'{fault} {rates}' for fault, rates in _DEFAULT_RATES.items())})",
         metavar="P,P,...",
     )
     groups: Any = option(
@@ -73,7 +73,7 @@ class FaultOptions:
 def faults(
     workload: str,
     *inputs: Any,
-    model: str = FaultOptions.model,
+    fault: str = FaultOptions.fault,
     rates: str | float | Sequence[float] | None = None,
     groups: str | Sequence[str] | None = None,
     runs: int | None = None,
@@ -92,7 +92,7 @@ def faults(
     `options` are the workload's own and, for `fixed` and `rtl`, those of a `gibbs` core.
     """
     asked = FaultOptions(
-        model=model,
+        fault=fault,
         groups=groups,
         runs=runs,
         max_loss=max_loss,
@@ -100,7 +100,7 @@ def faults(
         seed=seed,
         download=download,
     )
-    chances = read_rates(_DEFAULT_RATES[asked.model] if rates is None else rates)
+    chances = read_rates(_DEFAULT_RATES[asked.fault] if rates is None else rates)
     places, owner = _struck_groups(asked), workload_class(workload)
     choice = BackendChoice.take("rtl" if places else asked.backend, asked.download, options)
     job: Workload = construct(owner, workload, **{**owner.study_defaults, **options})
@@ -122,9 +122,9 @@ def faults(
             "judge": judge,
         }
         if places:
-            found = faulty_runs(judge, choice, runner, asked.model, places, chances, seeds)
+            found = faulty_runs(judge, choice, runner, asked.fault, places, chances, seeds)
             campaign: Campaign = HardwareCampaign(
-                **shared, rates=[*found[places[0]]], model=asked.model, groups=found
+                **shared, rates=[*found[places[0]]], fault=asked.fault, groups=found
             )
         else:
             campaign = Campaign(**shared, rates=_at_rates(judge, choice, runner, chances, seeds))
@@ -147,13 +147,13 @@ def _at_rates(
 
 
 def _struck_groups(asked: FaultOptions) -> list[str]:
-    """Those of the core's flip-flops; the paper's model has none."""
-    if asked.model == "move":
+    """Those of the core's flip-flops; the paper's fault has none."""
+    if asked.fault == "move":
         if asked.groups is not None:
-            raise InputError("--groups are of flip-flops; add --model upset or --model stuck")
+            raise InputError("--groups are of flip-flops; add --fault upset or --fault stuck")
         return []
     if asked.backend not in (None, "rtl"):
-        raise InputError(f"--model {asked.model} runs on the generated Verilog; drop --backend")
+        raise InputError(f"--fault {asked.fault} runs on the generated Verilog; drop --backend")
     return read_groups(asked.groups)
 
 

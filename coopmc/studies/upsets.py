@@ -78,12 +78,12 @@ class InGroup(AtRate):
 class HardwareCampaign(Campaign):
     """`rates` are those of the first group."""
 
-    model: str
+    fault: str
     groups: dict[str, list[InGroup]] = field(repr=False)
 
     def summary(self) -> dict[str, Any]:
         groups = {name: [each.summary() for each in rates] for name, rates in self.groups.items()}
-        meaning = {"model": self.model, "rate_means": _RATE_MEANS[self.model]}
+        meaning = {"fault": self.fault, "rate_means": _RATE_MEANS[self.fault]}
         return super().summary() | meaning | {"baseline": None, "groups": groups}
 
     def text(self) -> str:
@@ -100,7 +100,7 @@ class HardwareCampaign(Campaign):
         return "\n".join(
             [
                 f"{self.workload} on a{hardened} simulated core, {len(self.seeds):,} runs a row",
-                f"The rate is {_RATE_MEANS[self.model]}.",
+                f"The rate is {_RATE_MEANS[self.fault]}.",
                 f"A run is right if the core never hangs and {self.judge.criterion}.",
                 "",
                 tabulate(rows, "keys", disable_numparse=True, stralign="right"),
@@ -129,13 +129,13 @@ class HardwareCampaign(Campaign):
             "draws that\ndiffer": f"{figures['differing_draws'] / max(figures['draws'], 1):.2%}",
             "the paper's\nrate": estimate("error_rate", ".2%"),
         }
-        if self.model == "upset":
+        if self.fault == "upset":
             row["wrong draws\nper upset"] = estimate("wrong_draws_per_fault", ".3f")
         return row
 
     def plots(self) -> list[Plot]:
         return [
-            Verdicts(f"{self.workload}: {name}", f"{self.model} rate", {r.label: r for r in rates})
+            Verdicts(f"{self.workload}: {name}", f"{self.fault} rate", {r.label: r for r in rates})
             for name, rates in self.groups.items()
         ]
 
@@ -165,7 +165,7 @@ def faulty_runs(
     judge: Judge,
     backend: BackendChoice,
     runner: Runner,
-    model: str,
+    fault: str,
     groups: Sequence[str],
     rates: Sequence[float],
     seeds: list[int],
@@ -173,7 +173,7 @@ def faulty_runs(
     """For each group and rate, a run on each seed. The groups share the fault-free runs."""
     cases = [(group, rate) for group in groups for rate in rates]
     jobs = [(group if rate else ALL, rate, seed) for seed in seeds for group, rate in cases]
-    done = runner.map(partial(_run, judge, backend, model), jobs, "runs")
+    done = runner.map(partial(_run, judge, backend, fault), jobs, "runs")
     found: dict[str, list[InGroup]] = {group: [] for group in groups}
     for number, (group, rate) in enumerate(cases):
         outcomes, damages, sizes = zip(*done[number :: len(cases)], strict=True)
@@ -182,14 +182,14 @@ def faulty_runs(
     return found
 
 
-def _run(judge: Judge, choice: BackendChoice, model: str, job: tuple[str, float, int]) -> _Run:
+def _run(judge: Judge, choice: BackendChoice, fault: str, job: tuple[str, float, int]) -> _Run:
     from coopmc.sim.injection import CoreHung, FaultyBackend
 
     group, rate, seed = job
     backend = FaultyBackend(
         group=None if group == ALL else group,
         download=choice.download,
-        **{f"{model}_rate": rate, **dict(choice.core_options)},
+        **{f"{fault}_rate": rate, **dict(choice.core_options)},
     )
     try:
         outcome = judge.run(Setting(backend, seed, threads=1))

@@ -8,6 +8,7 @@ import pytest
 from coopmc.api import generate
 from coopmc.errors import InputError
 from coopmc.registry import CORES
+from coopmc.workloads import WORKLOADS
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,9 @@ def test_a_failed_write_leaves_the_earlier_files(tmp_path):
     [
         [],
         ["run"],
-        ["run", "stereo"],
+        ["faults"],
+        ["explore"],
+        *([command, name] for command in ("run", "faults", "explore") for name in WORKLOADS),
         ["verify"],
         ["synth"],
         *(["generate", core] for core in CORES),

@@ -1,4 +1,4 @@
-"""`coopmc faults --model upset|stuck`."""
+"""`coopmc faults --fault upset|stuck`."""
 
 import csv
 import json
@@ -18,7 +18,7 @@ def by_group(campaign):
 
 
 def test_without_faults_the_runs_are_those_of_fixed():
-    struck = faults("sort", NUMBERS, model="upset", rates=0, runs=5)
+    struck = faults("sort", NUMBERS, fault="upset", rates=0, runs=5)
     fixed = faults("sort", NUMBERS, backend="fixed", rates=0, runs=5)
     steps = [[run.steps for run in each.rates[0].outcomes] for each in (struck, fixed)]
     assert steps[0] == steps[1]
@@ -28,7 +28,7 @@ def test_without_faults_the_runs_are_those_of_fixed():
 
 def test_only_control_upsets_hang_a_run_whatever_the_workers(journals):
     def campaign(workers):
-        return faults("sort", NUMBERS, model="upset", rates=0.005, runs=30, workers=workers)
+        return faults("sort", NUMBERS, fault="upset", rates=0.005, runs=30, workers=workers)
 
     first = campaign(2)
     groups = by_group(first)
@@ -43,7 +43,7 @@ def test_only_control_upsets_hang_a_run_whatever_the_workers(journals):
 
 @pytest.mark.signoff
 def test_a_hardened_core_finishes_every_run():
-    campaign = faults("sort", NUMBERS, model="upset", rates=0.05, runs=8, harden=True)
+    campaign = faults("sort", NUMBERS, fault="upset", rates=0.05, runs=8, harden=True)
     for figures in by_group(campaign).values():
         assert (figures["success_rate"], figures["with_extra_labels"]) == (1, 0)
     assert "hardened" in campaign.text()
@@ -51,7 +51,7 @@ def test_a_hardened_core_finishes_every_run():
 
 def test_the_command_prints_and_saves_each_group(cli, tmp_path):
     np.savetxt(tmp_path / "numbers.txt", NUMBERS)
-    command = ["faults", "sort", tmp_path / "numbers.txt", "--model", "stuck", "--runs", 3]
+    command = ["faults", "sort", tmp_path / "numbers.txt", "--fault", "stuck", "--runs", 3]
     command += ["--rates", "0,50%", "--groups", "Control,data_path"]
     status, text, _ = cli(*command, "-o", tmp_path / "runs.csv", "--plot", tmp_path / "plot.png")
     assert status == 0
@@ -73,10 +73,10 @@ def test_the_command_prints_and_saves_each_group(cli, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--model", "upset", "--backend", "fixed"], "drop --backend"),
-        (["--model", "upset", "--groups", "controls"], "did you mean 'control'"),
-        (["--model", "flip"], "one of move, upset, stuck"),
-        (["--groups", "control"], "add --model upset"),
+        (["--fault", "upset", "--backend", "fixed"], "drop --backend"),
+        (["--fault", "upset", "--groups", "controls"], "did you mean 'control'"),
+        (["--fault", "flip"], "one of move, upset, stuck"),
+        (["--groups", "control"], "add --fault upset"),
     ],
 )
 def test_bad_options_are_named(cli, options, message):
