@@ -64,8 +64,8 @@ def by_formula(paths: list[Path], runs: int, flips: int) -> None:
                 f"{cycles_per_flip(formula, **ROOMY):.1f}",
             ]
         )
-    solved = f"solved of {runs}", "median flips"
-    show(rows, "formula", "variables", "clauses", *solved, "software", "flips", "cycles a flip")
+    searches = (f"{who}: {what}" for who in ("engine", "software") for what in ("solved", "flips"))
+    show(rows, "formula", "variables", "clauses", *searches, "cycles a flip")
 
 
 def by_target(path: Path) -> None:
@@ -88,7 +88,7 @@ def by_target(path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="a folder of SATLIB's files")
-    parser.add_argument("--runs", type=int, default=21)
+    parser.add_argument("--runs", type=int, default=101)
     parser.add_argument("--max-flips", type=int, default=2_000_000)
     asked = parser.parse_args()
     paths = [path for path in sorted(asked.data.glob("*.cnf")) if not path.stem.startswith("uuf")]

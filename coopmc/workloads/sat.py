@@ -146,7 +146,9 @@ class Sat(Workload):
     )
     k: float = option(DEFAULT_K, "extra energy of each clause that a flip breaks", (0.0, 1000.0))
     max_flips: int | None = option(
-        None, "flips before giving up (default: 200,000 a variable, up to 10^9)", (0, 10**15)
+        None,
+        "flips before giving up (default: 200,000 a variable, up to 10^9; a tenth on an engine)",
+        (0, 10**15),
     )
     terminate: bool = option(True, "stop at the first solution")
 
@@ -175,14 +177,17 @@ class Sat(Workload):
         from coopmc.golden.engines.sat.driver import mcsat_on_engine
         from coopmc.golden.workloads.sat.chain import mcsat
 
-        search = mcsat_on_engine if isinstance(setting.backend, EngineBackend) else mcsat
+        on_engine = isinstance(setting.backend, EngineBackend)
+        search, flips = mcsat_on_engine if on_engine else mcsat, self.budget(formula)
+        if on_engine and self.max_flips is None:
+            flips //= 10  # simulating an engine is far slower than the software
         with progress_bar("sat", "flip") as progress:
             walk = search(
                 formula,
                 parameters,
                 setting.backend,
                 seed=setting.seed,
-                max_flips=self.budget(formula),
+                max_flips=flips,
                 terminate=self.terminate,
                 progress=progress,
             )

@@ -1,6 +1,7 @@
 """`sat-engine` through the commands. One Verilated engine takes every formula."""
 
 import json
+import re
 
 import pytest
 
@@ -32,6 +33,12 @@ def test_uf100_is_solved_within_60_cycles_a_flip(data, name):
     assert result.engine.cycles <= 60 * result.updates
     assert result.trace == modelled.trace
     assert (result.assignment == modelled.assignment).all()
+
+
+@pytest.mark.signoff
+def test_a_formula_with_no_solution_ends_as_unknown(data):
+    result = on_engine(data("sat/uuf50-01.cnf"))
+    assert (result.status, result.updates, result.fewest_unsatisfied) == ("UNKNOWN", 10**6, 1)
 
 
 def test_a_formula_that_fills_every_memory_runs_as_on_the_model():
@@ -102,3 +109,15 @@ def test_temperatures_change_only_the_settings(cli, tmp_path):
 )
 def test_other_samplers_and_capacities_match_the_model(options):
     assert verify("sat-engine", sim="icarus", **options).failed == 0
+
+
+@pytest.mark.signoff
+@pytest.mark.parametrize("write", ["last", "this"])
+@pytest.mark.parametrize("memory", ["breaks", "listed", "place"])
+def test_verify_notices_a_write_that_is_not_forwarded(memory, write, tmp_path):
+    generated = generate("sat-engine", output=tmp_path)
+    forwarding = rf"(assign {memory}_forward_{write} =) .*;"
+    verilog, changes = re.subn(forwarding, r"\1 1'b0;", generated.verilog.read_text())
+    generated.verilog.write_text(verilog)
+    assert changes == 1
+    assert verify(generated.manifest, sim="icarus").failed

@@ -53,6 +53,7 @@ def memories(formula: Formula, values: NDArray[np.bool_], count_bits: int) -> di
     variables, signs = np.abs(reduced.literals).astype(np.int64) - 1, reduced.literals > 0
     owners = np.repeat(np.arange(reduced.clause_count), reduced.lengths)
     by_variable = np.argsort(variables, kind="stable")
+    in_order = variables[by_variable]
 
     true = values[variables] == signs
     counts = np.bincount(owners[true], minlength=reduced.clause_count)
@@ -62,11 +63,8 @@ def memories(formula: Formula, values: NDArray[np.bool_], count_bits: int) -> di
         "clause_count": reduced.clause_count,
         "clauses": reduced.starts[:-1],
         "literals": variables << 1 | _ends_of_runs(owners),
-        "variables": np.searchsorted(
-            variables[by_variable], np.arange(variables.max(initial=-1) + 1)
-        ),
-        "occurrences": (owners << 2 | signs << 1)[by_variable]
-        | _ends_of_runs(variables[by_variable]),
+        "variables": np.searchsorted(in_order, np.arange(variables.max(initial=-1) + 1)),
+        "occurrences": (owners << 2 | signs << 1)[by_variable] | _ends_of_runs(in_order),
         "assignment": pack_bits(np.pad(values, (0, -len(values) % WORD_BITS))),
         "supports": holders << count_bits | counts,
         "breaks": np.bincount(holders[counts == 1], minlength=formula.variables),

@@ -50,11 +50,12 @@ class Forwarded:
         m, name = self._m, self._name
         word = wire(m, f"{name}_written", word[: len(self.word)])
         self._ram.write(enable, address, word)
-        missed = delay(m, f"{name}_wrote", enable, 1) & (
-            delay(m, f"{name}_wrote_to", address, 1) == self._asked
-        )
-        older = Mux(missed, delay(m, f"{name}_written", word, 1), self._stale)
-        m.d.sync += self.word.eq(Mux(enable & (address == self._asked), word, older))
+        wrote, wrote_to = delay(m, f"{name}_wrote", enable, 1), delay(m, f"{name}_to", address, 1)
+        # The memory gave its word before the last cycle's write, and before this one's.
+        last = wire(m, f"{name}_forward_last", wrote & (wrote_to == self._asked))
+        this = wire(m, f"{name}_forward_this", enable & (address == self._asked))
+        older = Mux(last, delay(m, f"{name}_written", word, 1), self._stale)
+        m.d.sync += self.word.eq(Mux(this, word, older))
 
 
 def keep_list(
