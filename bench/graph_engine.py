@@ -37,7 +37,7 @@ def network_row(path: Path, case: dict[str, Any]) -> list[Any]:
         f"{timed.cycles / 1e6:.3g}",
         f"{timed.clock_mhz:.0f}",
         f"{timed.seconds * 1e3:.3g}",
-        f"{software * 1e3:.3g}",
+        f"{software * 1e3:,.0f}",
     ]
 
 

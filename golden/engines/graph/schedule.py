@@ -154,14 +154,14 @@ class Schedule:
         first, *others = sorted({self.home[variable] for variable in scope})
         site = self._sites[first]
         for other in others:
-            members, states = self._sites[other]
             if len(site.states) > MOST_LABELS:
                 return False
+            members, states = joining = self._sites[other]
+            # Either one's factors include all that join them, and a hub has many.
+            fewer = min(self._factors_of(site), self._factors_of(joining), key=len)
             left, right = np.indices((len(site.states), len(states))).reshape(2, -1)
             site = Site(site.members + members, np.hstack([site.states[left], states[right]]))
-            within = [
-                number for number in self._factors_of(site) if not self.context(site, [number])
-            ]
+            within = [number for number in fewer if not self.context(site, [number])]
             possible = np.isfinite(self.logs(site, within, self.factors))
             site = site._replace(states=site.states[possible])
         if not len(site.states):
