@@ -22,6 +22,13 @@ def random_network(seed, zeros=0.15, strength=1.5):
     return network_of(sizes, *zip(scopes, tables, strict=True))
 
 
+def opposed_network(pairs, weight):
+    """x0 has odds of 3 to 1, under pairs of neighbours that each give one label that `weight`."""
+    against = [[1, 1], [weight, weight]], [[weight, weight], [1, 1]]
+    ties = (((0, 1 + n), against[n % 2]) for n in range(2 * pairs))
+    return network_of([2] * (1 + 2 * pairs), ((0,), [3, 1]), *ties)
+
+
 def joint_table(network):
     operands = [part for scope, table in network.factors for part in (table, scope)]
     for variable, size in enumerate(network.sizes):

@@ -21,7 +21,14 @@ from coopmc.golden.workloads.bn.builtin import built_in
 from coopmc.golden.workloads.bn.convergence import Goal
 from coopmc.golden.workloads.bn.graph import Graph
 from coopmc.golden.workloads.bn.starts import Starts
-from networks import exact_marginals, joint_table, network_of, random_network, worst_error
+from networks import (
+    exact_marginals,
+    joint_table,
+    network_of,
+    opposed_network,
+    random_network,
+    worst_error,
+)
 
 SINGLE = "single-site"
 ASIA = built_in("asia").given(("xray", "yes"), ("dysp", "yes"))
@@ -117,8 +124,7 @@ def test_a_forbidden_label_loses_to_the_lightest_allowed_one():
 
 def test_a_deep_sum_widens_the_engine_or_is_refused():
     # The sum for x0 is 20 times 92 nats down, whichever label it is for.
-    opposed = [((0, n), np.tile([[1], [1e-40]][:: (-1) ** n], 2)) for n in range(1, 41)]
-    network = network_of([2] * 41, ((0,), [3, 1]), *opposed)
+    network = opposed_network(20, 1e-40)
     assert GraphEngineSpec.sized_for(problem_of(network, SINGLE)).input_bits == 21
     assert sample(network, SINGLE).marginals[0] == pytest.approx([0.75, 0.25], abs=0.01)
     with pytest.raises(InputError, match="needs --input-bits 21, and this graph-engine has 16"):
@@ -188,10 +194,9 @@ def test_a_counter_that_overflows_is_flagged_and_a_run_avoids_it():
 
 
 def test_weights_that_all_round_to_zero_give_no_answer():
-    opposed = [((0, n), np.tile([[1], [1e-9]][:: (-1) ** n], 2)) for n in (1, 2)]
     coarse = GraphEngineSpec(table_size=32, table_bits=8, dynorm=False)
     with pytest.raises(NoAnswerError, match="rounded to zero"):
-        sample(network_of([2] * 3, *opposed), SINGLE, coarse)
+        sample(opposed_network(1, 1e-9), SINGLE, coarse)
 
 
 def test_threads_change_nothing_and_the_seed_does():

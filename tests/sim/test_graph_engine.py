@@ -14,11 +14,13 @@ from coopmc.manifest import resolve_core
 from coopmc.sim.engine_cosim import CompiledEngineBackend
 from coopmc.workloads.bn import BayesianNetwork
 from coopmc.workloads.workload import Setting
-from networks import exact_marginals, network_of
+from networks import exact_marginals, network_of, opposed_network
 
 SYMPTOMS = {"xray": "yes", "dysp": "yes"}
 SMALLEST = {"variables": 4, "counters": 16, "links": 16, "offsets": 16, "rows": 16, "labels": 4}
 UNEVEN = {"variables": 23, "counters": 99, "links": 300, "offsets": 77, "rows": 333, "labels": 13}
+UNDERFLOWING = {"sampler": "tree", "table_size": 32, "table_bits": 8, "dynorm": False}
+UNDERFLOWING |= {"model": opposed_network(1, 1e-9), "schedule": "single-site"}
 NETWORKS = "asia earthquake survey cancer sachs child alarm insurance hepar2 win95pts andes"
 
 
@@ -67,10 +69,7 @@ def cycles_per_update(backend, source, **options):
         pytest.param({**UNEVEN, "sampler": "pipe-tree"}, marks=pytest.mark.signoff),
         pytest.param({**UNEVEN, "labels": 6, "sampler": "sequential"}, marks=pytest.mark.signoff),
         pytest.param({**UNEVEN, "labels": 40, "rows": 2000}, marks=pytest.mark.signoff),
-        pytest.param(
-            {"sampler": "tree", "table_size": 16, "table_bits": 3, "dynorm": False},
-            marks=pytest.mark.signoff,
-        ),
+        pytest.param(UNDERFLOWING, marks=pytest.mark.signoff),
     ],
     ids=["overflowing", "pipe-tree", "sequential", "many-beats", "underflowing"],
 )

@@ -18,8 +18,8 @@ from coopmc.golden.workloads.bn.program import Indices
 if TYPE_CHECKING:
     from coopmc.golden.engines.graph.spec import GraphEngineSpec
 
-MOST_ROWS = 1 << 18
-_CHAIN_COUNTS = (1, 2, 4, 8)  # that may share an engine
+MOST_ROWS, MOST_CHAINS = 1 << 18, 8
+_CHAIN_COUNTS = (1, 2, 4, MOST_CHAINS)  # that may share an engine
 _USUAL_LATENCY = 16
 
 
@@ -60,7 +60,7 @@ class Assembly:
         """Enough that the average colour takes as long as the wait for its first label."""
         waiting = _USUAL_LATENCY * len(self.schedule.colours)
         ample = (count for count in _CHAIN_COUNTS if count * len(self.links) >= waiting)
-        return next(ample, _CHAIN_COUNTS[-1])
+        return next(ample, MOST_CHAINS)
 
     def needs(self, fraction_bits: int) -> dict[str, int]:
         deepest = (sum(_deepest(costs)) + len(costs) / 2**fraction_bits for costs in self._costs)
@@ -157,11 +157,14 @@ class Linker:
     the one that the engine draws in that place of a sweep.
     """
 
-    def __init__(self, spec: "GraphEngineSpec", problem: Problem) -> None:
+    def __init__(
+        self, spec: "GraphEngineSpec", problem: Problem, most_chains: int = MOST_CHAINS
+    ) -> None:
         self._spec = spec
         self.assembly = assembly = Assembly.of(problem, spec.labels)
         self.schedule, self.counters = assembly.schedule, int(assembly.first_counters[-1])
         room = min(
+            most_chains,
             spec.variables // len(self.schedule.draws),
             spec.counters // self.counters,
             spec.links // len(assembly.links),

@@ -11,7 +11,7 @@ from coopmc.golden.cores.gibbs import MAX_FRACTION_BITS, GibbsSpec
 from coopmc.golden.cores.options import option, options_of
 from coopmc.golden.cores.spec import check_fraction
 from coopmc.golden.engines.device import EngineModel
-from coopmc.golden.engines.graph.compiler import MOST_ROWS, Assembly, Linker
+from coopmc.golden.engines.graph.compiler import MOST_CHAINS, MOST_ROWS, Assembly, Linker
 from coopmc.golden.engines.graph.schedule import MOST_LABELS, USUAL_LABELS, Problem
 from coopmc.golden.engines.graph.stimulus import random_problem
 from coopmc.golden.engines.graph.words import DRAW, LANES, MOST_SLACK, Fields
@@ -77,10 +77,10 @@ class GraphEngineSpec(EngineSpec):
             needs[name] = max(needs[name], default, min(ample, int(described.limits[1])))
         return needs
 
-    def compile(self, model: Problem) -> Program:
+    def compile(self, model: Problem, most_chains: int = MOST_CHAINS) -> Program:
         if not model.graph.free:
             raise InputError("the evidence settles every variable, so there is nothing to sample")
-        linker = Linker(self, model)
+        linker = Linker(self, model, most_chains)
         search = Starts(model.graph, linker.schedule.barren, self.seed)
         starts = linker.schedule.first_states(search, linker.chains)
         links = len(linker.assembly.links) * linker.chains
@@ -88,7 +88,8 @@ class GraphEngineSpec(EngineSpec):
         return Program(linker.whole(starts), sweeps, legend=linker.legend())
 
     def stimulus(self, rng: np.random.Generator) -> Program:
-        return self.compile(random_problem(self, rng))
+        """Mostly with few chains, since among many no link has to wait."""
+        return self.compile(random_problem(self, rng), int(rng.choice([1, 1, 2, MOST_CHAINS])))
 
     def model(self) -> EngineModel:
         from coopmc.golden.engines.graph.model import GraphModel
