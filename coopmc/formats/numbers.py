@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 
 from coopmc.errors import InputError
 from coopmc.formats.arrays import encode_array, is_array, name_of, read_array
-from coopmc.formats.tables import MOST_BYTES, Table, read_table
+from coopmc.formats.tables import MOST_BYTES, Table, column_index, read_table
 from coopmc.formats.text import read_text
-from coopmc.golden.cores.options import unknown_name
 
 MOST_NUMBERS, MOST_DIGITS = 1_000_000, 1000
 _ROLE = "the numbers"
@@ -42,7 +41,7 @@ def read_numbers(source: Any, column: str | int | None = None) -> NDArray[Any]:
         numbers = read_array(source, _ROLE)
     if column is not None:
         numbers = numbers.reshape(len(np.atleast_1d(numbers)), -1)
-        numbers = numbers[:, _column_index(name, column, [], numbers.shape[1])]
+        numbers = numbers[:, column_index(name, column, None, numbers.shape[1])]
     _check_count(name, numbers.size)
     numbers = numbers.ravel()
     if (unordered := numbers != numbers).any():
@@ -98,7 +97,7 @@ def _words_of_table(table: Table, column: str | int | None) -> list[str]:
     rows, width = table.values.shape
     columns = table.number_columns
     if column is not None:
-        columns = [_column_index(table.name, column, table.header or [], width)]
+        columns = [column_index(table.name, column, table.header, width)]
     elif table.header is None and (rows == 1 or not np.isnan(table.values).all(axis=0).any()):
         columns = list(range(width))
     elif len(columns) != 1:
@@ -119,17 +118,6 @@ def _words_of_table(table: Table, column: str | int | None) -> list[str]:
             if word:
                 words.append(word.replace(",", ".").replace("−", "-"))
     return words
-
-
-def _column_index(name: str, column: str | int, header: list[str], width: int) -> int:
-    names, wanted = [each.casefold() for each in header], str(column).strip().casefold()
-    if names.count(wanted) == 1:
-        return names.index(wanted)
-    if wanted.isdecimal() and 1 <= int(wanted) <= width:
-        return int(wanted) - 1
-    if header and wanted not in names and not wanted.isdecimal():
-        raise unknown_name("column", str(column), header)
-    raise InputError(f"{name}: --column must be a number from 1 to {width}, not {column!r}")
 
 
 def _from_words(name: str, words: list[str]) -> NDArray[Any]:

@@ -13,12 +13,12 @@ from coopmc.formats.tables import (
     MOST_COLUMNS,
     MOST_ROWS,
     Table,
+    column_index,
     encode_csv,
     read_table,
     text_cell,
 )
 from coopmc.formats.text import read_text
-from coopmc.golden.cores.options import unknown_name
 from coopmc.golden.formats import Floats, Ints
 
 LEFT_OUT = -1
@@ -54,6 +54,7 @@ class Points:
         ]
         if table.skipped_lines:
             notes.append(f"{table.skipped_lines} of the lines above the table")
+        notes += [f"the total or mean on line {line}" for line in table.summary_lines]
         if len(rows := np.flatnonzero(~self.complete)):
             notes.append(
                 f"{len(rows):,} of the rows, for empty cells (the first: {table.place(rows[0])})"
@@ -70,7 +71,7 @@ def read_points(source: Any, columns: Any = None, truth_column: Any = None) -> P
             f"{table.name}: has {rows:,} rows of {width:,} columns; the limits are {MOST_ROWS:,} "
             f"and {MOST_COLUMNS:,}, and {MOST_SHORTER_SIDE:,} for whichever is fewer"
         )
-    truth = None if truth_column is None else column_index(table, truth_column)
+    truth = None if truth_column is None else _column(table, truth_column)
     other: dict[int, str] = {}
     if columns is None:
         reasons = (_why_left_out(table, column) for column in range(width))
@@ -79,7 +80,7 @@ def read_points(source: Any, columns: Any = None, truth_column: Any = None) -> P
         chosen = [column for column in range(width) if column not in other]
     else:
         names = columns.split(",") if isinstance(columns, str) else np.ravel(columns).tolist()
-        chosen = list(dict.fromkeys(column_index(table, name) for name in names))
+        chosen = list(dict.fromkeys(_column(table, name) for name in names))
         for column in chosen:
             if np.isnan(table.values[:, column]).all():
                 raise InputError(f"{table.name}: {table.column_name(column)!r} has no numbers")
@@ -110,22 +111,12 @@ def _why_left_out(table: Table, column: int) -> str | None:
     return None
 
 
-def column_index(table: Table, name: Any) -> int:
-    """From its name in any case, or else its position from 1."""
-    names, wanted = table.header or [], str(name).strip()
-    for known, key in ((names, wanted), ([each.lower() for each in names], wanted.lower())):
-        if key in known:
-            return known.index(key)
-    width = table.values.shape[1]
-    if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= width:
-        return int(wanted) - 1
-    if names:
-        raise unknown_name("column", wanted, names)
-    raise InputError(f"{table.name}: has no header, so its columns are 1 to {width}, not {name!r}")
+def _column(table: Table, name: Any) -> int:
+    return column_index(table.name, name, table.header, table.values.shape[1])
 
 
 def truth_in_column(table: Table, name: Any) -> NDArray[Any]:
-    column = column_index(table, name)
+    column = _column(table, name)
     return (
         np.array(table.texts[column], object) if column in table.texts else table.values[:, column]
     )

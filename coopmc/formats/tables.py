@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ import numpy as np
 from coopmc.errors import InputError
 from coopmc.formats.arrays import is_array, name_of, read_array
 from coopmc.formats.text import read_text
+from coopmc.golden.cores.options import unknown_name
 from coopmc.golden.formats import Floats, Ints
 
 MOST_BYTES = 128 << 20
@@ -30,6 +32,10 @@ _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([.,'’\s]\d{3})+([.,]\d+)?")
 _ID_NAME = re.compile(
     r"(?i:|#|unnamed: 0|index|idx|row(names?)?|n[or]\.?|(.*[ _.-])?id)|.*[a-z]I[dD]"
 )
+_SUMMARY = re.compile(
+    r"(?i)\s*((grand |sub[ -]?)?totals?|sum|summe|gesamt|average|avg|mean)\s*:?\s*"
+)
+_YEAR = re.compile(r"(18|19|20|21)\d\d")
 
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 
@@ -43,6 +49,7 @@ class Table:
     texts: dict[int, list[str]] = field(default_factory=dict)  # of text and id columns
     skipped_lines: int = 0  # titles above the table
     cells: list[str] | None = None  # of a text file, as written, row by row
+    summary_lines: list[int] = field(default_factory=list)  # totals and means below it
 
     @property
     def number_columns(self) -> list[int]:
@@ -73,6 +80,25 @@ def read_table(source: Any, role: str) -> Table:
     if array.size > MOST_ARRAY_CELLS:
         raise InputError(f"{name}: has {array.size:,} numbers; the limit is {MOST_ARRAY_CELLS:,}")
     return Table(name, array.reshape(len(array), -1).astype(np.float64, copy=False))
+
+
+def column_index(source: str, column: Any, header: list[str] | None, width: int) -> int:
+    """From its name in any case, or else its position from 1."""
+    names, wanted = header or [], str(column).strip()
+    for spelling in (str, str.casefold):
+        found = [n for n, name in enumerate(names) if spelling(name) == spelling(wanted)]
+        if len(found) > 1:
+            raise InputError(
+                f"{source}: {len(found)} columns are named {wanted!r}; give a position"
+            )
+        if found:
+            return found[0]
+    if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= width:
+        return int(wanted) - 1
+    if names and not wanted.isdecimal():
+        raise unknown_name("column", wanted, names)
+    reason = "" if names else "has no header, so "
+    raise InputError(f"{source}: {reason}its columns are 1 to {width}, not {column!r}")
 
 
 def text_cell(text: str) -> str:
@@ -108,6 +134,8 @@ def _parse(name: str, text: str) -> Table:
     cells: list[str] = []
     lines: list[int] = []
     for line, row in chain(sample[first:], rows):
+        if row[0].startswith("# "):
+            continue
         if len(row) != width:
             if re.match(r"#(?![0-9]|N/A)", row[0]):
                 continue
@@ -119,13 +147,45 @@ def _parse(name: str, text: str) -> Table:
         lines.append(line)
         if len(cells) > MOST_TEXT_CELLS:
             raise too_many
-    while not "".join(cells[-width:]).strip():  # a spreadsheet's unused rows
-        del cells[-width:], lines[-1]
+    summaries = _trim_foot(name, cells, lines, width)
 
     skipped = sum(any(row) for _, row in sample[:first]) - (header is not None)
-    table = Table(name, np.empty((len(lines), width)), header, np.array(lines), {}, skipped, cells)
+    values = np.empty((len(lines), width))
+    table = Table(name, values, header, np.array(lines), {}, skipped, cells, summaries)
     _convert(table, cells, separator)
     return table
+
+
+def _trim_foot(name: str, cells: list[str], lines: list[int], width: int) -> list[int]:
+    """Remove a spreadsheet's unused rows, and its totals and means, whose lines are returned."""
+    summaries: list[Row] = []
+    while len(lines) > 1:
+        row = cells[-width:]
+        labels = [column for column, cell in enumerate(row) if _SUMMARY.fullmatch(cell)]
+        # A word that also stands higher up in its column is a category.
+        if any(cells[column::width].count(row[column]) == 1 for column in labels):
+            summaries.insert(0, (lines[-1], row))
+        elif "".join(row).strip():
+            break
+        del cells[-width:], lines[-1]
+    for line, row in summaries:
+        figures = (pair for pair in enumerate(map(str.strip, row)) if _NUMBER.fullmatch(pair[1]))
+        if not all(_sums_up(cell, cells[column::width]) for column, cell in figures):
+            raise InputError(
+                f"{name}:{line}: {next(filter(_SUMMARY.fullmatch, row)).strip()!r} is not the sum "
+                "or the mean of the rows above; delete that row, or rename it if it is data"
+            )
+    return [line for line, _ in summaries]
+
+
+def _sums_up(cell: str, column: list[str]) -> bool:
+    """Whether it is their sum or their mean, as far as rounding lets one tell."""
+    words = [word for word in map(str.strip, column) if _NUMBER.fullmatch(word)]
+    total, places = sum(map(_value, words)), len(re.sub(r"^[^.,]*.?", "", cell))
+    return any(
+        math.isclose(_value(cell), total / count, rel_tol=1e-3, abs_tol=0.51 * 0.1**places)
+        for count in (1, len(words) or 1)
+    )
 
 
 def _separator(text: str) -> str | None:
@@ -159,6 +219,10 @@ def _is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.strip()) or _GROUPED.fullmatch(cell.strip()))
 
 
+def _value(number: str) -> float:
+    return float(number.replace(",", ".").replace("−", "-"))
+
+
 def _is_text(cell: str) -> bool:
     return cell.strip().lower() not in _MISSING and not _is_number(cell)
 
@@ -188,6 +252,7 @@ def _layout(name: str, sample: list[Row]) -> tuple[int, int, list[str] | None]:
     if len(counted) > 1 and counted == [str(n) for n in range(len(counted))]:
         fractions = any("." in cell or "," in cell for cell in body[-1])
         first += first + 1 < len(rows) and (fractions or not rows[first][0])
+    first += len(numeric) < width and _starts_with_years(rows[first:], numeric)
 
     # The header is the last full row of names; any row between it and the data is data.
     for above in reversed(range(first)):
@@ -205,6 +270,18 @@ def _layout(name: str, sample: list[Row]) -> tuple[int, int, list[str] | None]:
         if full and not (earlier and (nameless or any(map(_is_number, names)))):
             return above + 1, len(names), names
     return first, width, None
+
+
+def _starts_with_years(rows: list[list[str]], columns: list[int]) -> bool:
+    """At even steps, and with no year below them, they are names: `country,2019,2020`."""
+
+    def years(row: list[str]) -> list[int]:
+        cells = (row[column].strip() for column in columns if column < len(row))
+        return [int(cell) for cell in cells if _YEAR.fullmatch(cell)]
+
+    top = years(rows[0])
+    even = set(np.abs(np.diff(top)).tolist()) in ({1}, {5}, {10})
+    return even and len(top) == len(columns) and len(rows) > 1 and not years(rows[1])
 
 
 def _refuse_one_column_of_decimal_commas(name: str, rows: list[Row]) -> None:
@@ -253,7 +330,7 @@ def _numbers(table: Table, column: int, cells: list[str]) -> Floats:
     unread, numeric = [], 0
     for row, cell in enumerate(cells):
         if _NUMBER.fullmatch(cell):
-            values[row] = float(cell.replace(",", ".").replace("−", "-"))
+            values[row] = _value(cell)
         elif cell.lower() not in _MISSING:
             unread.append(row)
         numeric += _is_number(cell)

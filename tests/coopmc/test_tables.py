@@ -31,6 +31,12 @@ SAME = {
     "pandas": ",0,1\n0,3.5,79\n1,-1.25,54\n2,0.5,74\n",
     "pandas without index": "0,1\n3.5,79\n-1.25,54\n0.5,74\n",
     "r": '"x" "y"\n"1" 3.5 79\n"2" -1.25 54\n"3" 0.5 74\n',
+    "total": "name,x,y\na,3.5,79\nb,-1.25,54\nc,0.5,74\n,,\nTotal,2.75,207\nMean:,0.9,69\n",
+    "total among numbers": "x;y\n3,5;79\n-1,25;54\n0,5;74\nSUM:;207\n",
+    "total as a category": "sex,x,y\ntotal,3.5,79\nmale,-1.25,54\ntotal,0.5,74\n",
+    "row commented out": "name,x,y\na,3.5,79\n# b,9,9\nc,-1.25,54\nd,0.5,74\n",
+    "years": "country,2019,2020\na,3.5,79\nb,-1.25,54\nc,0.5,74\n",
+    "years under a title": "Output\n,2010,2020\na,3.5,79\nb,-1.25,54\nc,0.5,74\n",
     "id": "x,Sample ID,y\n3.5,907,79\n-1.25,13,54\n0.5,A4,74\n",
 }
 
@@ -79,12 +85,23 @@ def test_a_first_column_that_counts_the_rows_is_an_index(read):
         ("x\ty\n1,234\t5\n999\t6\n", "t.csv:2: the comma in '1,234' may mark decimals or"),
         ("x;y\n1,5;5\n1.234;6\n", "beside '1.234'"),
         ("x;y\n1.234,5;5\n1,5;6\n", "t.csv:2: '1.234,5' in x has a thousands separator"),
+        ("id,firm,x\n1,BP,5\n2,Eni,6\n3,Total,8\n", "t.csv:4: 'Total' is not the sum or the mean"),
         ("length\n3,6\n1,8\n", "t.csv:2: 3,6 may be two numbers, or one with a decimal comma"),
     ],
 )
 def test_a_doubtful_table_is_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_years_above_years_are_data(read):
+    assert len(read("a,2001,2002\nb,1990,1997\nc,1985,1999\n").values) == 3
+
+
+def test_a_name_that_two_columns_have_chooses_neither():
+    assert tables.column_index("t", "X", ["x", "X", "y", "y"], 4) == 1
+    with pytest.raises(InputError, match="2 columns are named 'Y'"):
+        tables.column_index("t", "Y", ["x", "X", "y", "y"], 4)
 
 
 def test_arrays_and_packed_files(tmp_path):
