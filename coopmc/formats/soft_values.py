@@ -31,13 +31,21 @@ def read_soft_values(source: Any, bits: int) -> Floats:
             f"{table.name}: has {rows:,} rows of {width:,} numbers, but a frame of this code is a "
             f"row of {bits:,}{hint}"
         )
-    # Read as soft values, these would all say 0, which is a codeword of every code.
-    if 0 <= 10 * values.min() < values.max() <= 1:
+    if _look_unsigned(values):
         raise InputError(
-            f"{table.name}: looks like bits or probabilities; soft values are signed, so give "
-            "1 - 2p for a chance p of a 1"
+            f"{table.name}: looks like bits, probabilities or unsigned levels; soft values are "
+            "signed, so give 1 - 2p for a chance p of a 1, or subtract the middle level"
         )
     return values.reshape(-1, bits)
+
+
+def _look_unsigned(values: Floats) -> bool:
+    """Such values would all say 0, a codeword of every code. Signed ones that do have one hump."""
+    if values.min() < 0:
+        return False
+    third = values.max(where=np.isfinite(values), initial=0) / 3
+    low = np.count_nonzero(values < third)
+    return bool(low > np.count_nonzero(values < 2 * third) - low)
 
 
 def encode_words(words: NDArray[np.int8], decoded: NDArray[np.bool_], commas: bool) -> bytes:

@@ -47,6 +47,10 @@ def test_soft_values_on_any_scale_and_of_either_sign(scale):
     assert (run("ldpc", CODE, -SOFT.ravel() * scale, positive_means=1).words == SENT).all()
 
 
+def test_a_clean_frame_of_zeros_is_not_taken_for_unsigned():
+    assert not run("ldpc", CODE, np.abs(SOFT[0]) * 9).words.any()
+
+
 @pytest.mark.parametrize(("name", "separator"), [("decoded", ""), ("decoded.csv", ",")])
 def test_a_lost_frame_is_not_given_as_decoded(cli, code_file, tmp_path, name, separator):
     soft = np.vstack([SOFT[0], np.random.default_rng(1).normal(size=102), np.zeros(102), SOFT[1]])
@@ -73,7 +77,10 @@ def test_a_lost_frame_is_not_given_as_decoded(cli, code_file, tmp_path, name, se
         ((), {"ebn0": 3, "output": "rates.png"}, "--plot draws them"),
         ((SOFT.T,), {}, "102 rows of 8 numbers.*transpose it"),
         ((SOFT[0, 1:],), {}, "a frame of this code is a row of 102"),
-        ((SENT,), {}, "looks like bits or probabilities"),
+        ((SENT,), {}, "looks like bits, probabilities"),
+        ((1 / (1 + np.exp(4 * SOFT)),), {}, "looks like bits, probabilities"),
+        (((2 * SOFT + 3.5).round().clip(0, 7),), {}, "or unsigned levels"),
+        (((64 * SOFT + 128).round().clip(0, 255),), {}, "or unsigned levels"),
         ((np.where(np.eye(8, 102, 4), np.nan, SOFT),), {}, "row 1: column 5 has no value"),
     ],
 )
