@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import sparse, special, stats
 
 import chi_square
 from codes import HAMMING, array_code
 from coopmc.formats.alist import read_code
 from coopmc.golden.backends import Backend, FixedBackend
+from coopmc.golden.workloads.ldpc import encoder
 from coopmc.golden.workloads.ldpc.channel import transmit
 from coopmc.golden.workloads.ldpc.frames import Decoder
 from coopmc.golden.workloads.ldpc.mcwbf import CLIP, Energy, normalised
@@ -73,6 +74,34 @@ def test_the_default_core_keeps_close_to_that_law():
     assert np.abs(np.bincount(words, minlength=len(law)) / len(words) - law).sum() / 2 < 0.02
 
 
+@pytest.fixture(params=["eliminated", "triangular"])
+def either_encoder(request, monkeypatch):
+    if request.param == "triangular":
+        monkeypatch.setattr(encoder, "_SMALL", 0)
+
+
+@pytest.mark.usefixtures("either_encoder")
+def test_the_encoder_of_any_matrix_spans_its_code():
+    generator, words = np.random.default_rng(1), np.array([*np.ndindex((2,) * 9)])
+    for checks in generator.integers(2, 12, 60):
+        matrix = (generator.random((checks, 9)) < generator.uniform(0.2, 0.6)).astype(int)
+        code, codewords = read_code(matrix), words[~(words @ matrix.T % 2).any(axis=1)]
+        assert 2**code.message_bits == len(codewords)
+        if code.message_bits:
+            sent, _ = transmit(code, 0.0, 20 * len(codewords), generator)
+            assert np.unique(sent, axis=0).tolist() == codewords.tolist()
+
+
+def test_a_large_code_leaves_few_checks_to_eliminate():
+    rows = np.random.default_rng(1).permutation(np.arange(24_000) // 6)
+    matrix = sparse.csr_array((np.ones(24_000, int), (rows, np.arange(24_000) // 3))).sign()
+    code = read_code(matrix)
+    sent, _ = transmit(code, 0.0, 5, np.random.default_rng(1))
+    assert len(code.encoder.pivots) < 0.025 * code.bits
+    assert sent.any() and not (matrix @ sent.T % 2).any()
+
+
+@pytest.mark.usefixtures("either_encoder")
 def test_codewords_are_uniform_though_checks_are_redundant():
     code = read_code(HAMMING)
     sent, _ = transmit(code, 0.0, 4000, np.random.default_rng(1))

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coopmc.errors import InputError
-from coopmc.golden.formats import Ints, ceil_div
+from coopmc.golden.formats import Ints
+from coopmc.golden.workloads.ldpc.encoder import Encoder
 
 MOST_BITS = 1 << 17  # and as many checks
 MOST_ONES = 1 << 21
 MOST_ENCODED_ENTRIES = 1 << 32  # bits × checks
-
-Words = NDArray[np.uint64]
 
 
 class Lists(NamedTuple):
@@ -30,12 +29,8 @@ class Lists(NamedTuple):
         starts = np.searchsorted(owners[order], np.arange(count + 1))
         return cls(starts.astype(np.uint32), members[order].astype(np.uint32))
 
-
-class Echelon(NamedTuple):
-    """Independent checks, 64 bits a word. Each one's last bit is its pivot, and these ascend."""
-
-    pivots: Ints
-    rows: Words
+    def tolist(self) -> list[list[int]]:
+        return [self.members[first:end].tolist() for first, end in pairwise(self.starts.tolist())]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,29 +57,17 @@ class Code:
     @property
     def message_bits(self) -> int:
         """More than bits minus checks, where some checks follow from others."""
-        return self.bits - len(self.echelon.pivots)
+        return self.bits - self.encoder.rank
 
     @property
     def rate(self) -> float:
         return self.message_bits / self.bits
 
     @cached_property
-    def echelon(self) -> Echelon:
-        """Eliminating from the last bit keeps the standards' staircase matrices sparse."""
+    def encoder(self) -> Encoder:
         if self.bits * self.checks > MOST_ENCODED_ENTRIES:
             raise InputError(
                 f"the encoder takes up to {MOST_ENCODED_ENTRIES:,} bits × checks, and this code "
                 f"has {self.bits:,} × {self.checks:,}"
             )
-        by_length: dict[int, int] = {}
-        for first, end in pairwise(self.of_check.starts.tolist()):
-            row = sum(1 << bit for bit in self.of_check.members[first:end].tolist())
-            while other := by_length.get(row.bit_length()):
-                row ^= other
-            if row:
-                by_length[row.bit_length()] = row
-        lengths = sorted(by_length)
-        rows = np.empty((len(lengths), ceil_div(self.bits, 64)), np.uint64)
-        for words, length in zip(rows, lengths, strict=True):
-            words[:] = np.frombuffer(by_length.pop(length).to_bytes(words.nbytes, "little"), "<u8")
-        return Echelon(np.array(lengths, np.int64) - 1, rows)
+        return Encoder.of(self.of_bit.tolist(), self.of_check.tolist())
