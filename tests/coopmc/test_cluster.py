@@ -47,6 +47,14 @@ def test_old_faithful(data, backend):
         assert result.adjusted_rand_index > 0.9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_groups_that_differ_in_one_column_among_noise(seed):
+    generator = np.random.default_rng(seed)
+    points, labels = generator.normal(size=(500, 10)), generator.integers(5, size=500)
+    points[:, 3] += 8 * labels
+    assert run("cluster", points, labels, sweeps=20).adjusted_rand_index >= 0.95
+
+
 def test_units_change_nothing():
     points = gaussians(1, gap=3)[0]
     plain, scaled = (run("cluster", each) for each in (points, points * [1e-90, 1e6] + [0, 1e9]))

@@ -17,7 +17,7 @@ from coopmc.golden.workloads.cluster.model import Model, Moments, Prior
 
 _MOST_POINTS = 5000  # more are thinned out for the search
 _POINTS_PER_CELL, _FEWEST_CELLS, _MOST_CELLS = 8, 8, 96
-_REFINEMENTS = 3
+_LONE_AXES, _REFINEMENTS = 2, 3
 _LLOYD_STEPS = 5
 _KAPPA_MARGIN = 0.1  # centres may lie three times as far out as the points do
 _NU_MULTIPLES = (1, 4, 16, 64)  # of the dimension plus two
@@ -72,8 +72,11 @@ class _Search:
         self._cells = min(cells, max(_MOST_CELLS, most_clusters * 3 // 2))
 
     def best(self) -> _Found:
-        """Three guesses at what is near, and then the shape of the best clusters so far."""
-        metrics = np.eye(len(self._floors)), _whitener(self._spread), np.diag(self._lumpiness())
+        """Some guesses at what is near, and then the shape of the best clusters so far."""
+        axes, lumpiness = np.eye(len(self._floors)), self._lumpiness()
+        metrics = [axes, _whitener(self._spread), np.diag(lumpiness)]
+        if len(axes) > _LONE_AXES:  # noise in the others could hide groups that differ along one
+            metrics += [axes[:, [axis]] for axis in np.argsort(-lumpiness)[:_LONE_AXES]]
         found = [self._in_metric(metric, None) for metric in metrics]
         for _ in range(_REFINEMENTS):
             prior = max(found, key=lambda each: each.fit.score).fit.prior
