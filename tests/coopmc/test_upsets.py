@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 
+from codes import array_code
 from coopmc.api import faults
 
 NUMBERS = np.random.default_rng(1).permutation(40)
@@ -17,6 +18,7 @@ def by_group(campaign):
     return {name: rates[-1] for name, rates in campaign.summary()["groups"].items()}
 
 
+@pytest.mark.signoff
 def test_without_faults_the_runs_are_those_of_fixed():
     struck = faults("sort", NUMBERS, fault="upset", rates=0, runs=5)
     fixed = faults("sort", NUMBERS, backend="fixed", rates=0, runs=5)
@@ -47,6 +49,14 @@ def test_a_hardened_core_finishes_every_run():
     for figures in by_group(campaign).values():
         assert (figures["success_rate"], figures["with_extra_labels"]) == (1, 0)
     assert "hardened" in campaign.text()
+
+
+@pytest.mark.signoff
+def test_a_hang_in_one_of_a_workloads_threads_ends_only_its_run():
+    campaign = faults("ldpc", array_code(17), ebn0=4, frames=20, fault="upset", rates=0.05, runs=3)
+    groups = by_group(campaign)
+    assert groups["control"]["hung"] == groups["control"]["crashed"] > 0
+    assert groups["data-path"]["hung"] == 0 < groups["data-path"]["wrong_draws_per_fault"]
 
 
 def test_the_command_prints_and_saves_each_group(cli, tmp_path):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from itertools import product
 
 import pytest
 
@@ -37,7 +38,7 @@ def copies(found):
     ("core", "options"),
     [
         case("gibbs", **STREAMING),
-        case("gibbs", **SEQUENTIAL),
+        case("gibbs", True, **SEQUENTIAL),
         case("gibbs", True, labels=2, reset="async", reset_polarity="low"),
         case("gibbs", True, labels=12, id_bits=1),
         case("gibbs", True, labels=12, lanes=1),
@@ -70,8 +71,13 @@ def test_a_plain_core_fails_in_just_the_flip_flops_that_hardening_copies(core, o
     assert harmful[CONTROL] + len(spared) == protected
 
 
-@pytest.mark.parametrize("lanes", [4, pytest.param(27, marks=pytest.mark.signoff)])
-@pytest.mark.parametrize("sampler", SAMPLERS)
+@pytest.mark.parametrize(
+    ("sampler", "lanes"),
+    [
+        pytest.param(*each, marks=() if each == ("gumbel", 4) else pytest.mark.signoff)
+        for each in product(SAMPLERS, (4, 27))
+    ],
+)
 def test_every_flip_flop_is_found_and_grouped(sampler, lanes):
     core = resolve_core("gibbs", labels=27, lanes=lanes, sampler=sampler, id_bits=2, harden=True)
     found = find_flip_flops(core.emit(), core.name)
@@ -85,6 +91,7 @@ def test_every_flip_flop_is_found_and_grouped(sampler, lanes):
     assert [each for each in plain if not re.search(f"({harmless})$", ".".join(each[:2]))] == []
 
 
+@pytest.mark.signoff
 def test_synthesis_keeps_every_copy():
     def mapped(verilog):
         cells = nangate45().map(verilog, "gibbs_5").cell_counts
