@@ -18,7 +18,7 @@ from tabulate import tabulate
 
 from coopmc.api import run
 from coopmc.formats.dimacs import encode_dimacs, read_dimacs
-from coopmc.golden.workloads.sat.dpll import is_satisfiable
+from coopmc.golden.workloads.sat.dpll import is_found_satisfiable
 from coopmc.golden.workloads.sat.formula import Formula
 
 FLIPS = 10_000_000
@@ -47,7 +47,7 @@ def peer_flip_rate(formula: Formula) -> float:
 def flip_rates() -> str:
     # With no solution to stop at, both searches do the same work throughout.
     formulas = (Formula.random(250, 1065, seed=seed) for seed in count())
-    formula = next(each for each in formulas if not is_satisfiable(each))
+    formula = next(each for each in formulas if not is_found_satisfiable(each))
     rates = {f"`{backend}`": flip_rate(formula, backend, FLIPS) for backend in ("float", "fixed")}
     if shutil.which("cadical"):
         rates["CaDiCaL's walk"] = peer_flip_rate(formula)
@@ -80,9 +80,8 @@ def sorts() -> str:
         (10_000, "float", 0.0),
     ):
         numbers = np.random.default_rng(1).permutation(size)
-        run("sort", numbers, backend=backend, max_swaps=1)
+        run("sort", [2, 1], backend=backend)
         result, seconds = timed("sort", numbers, backend=backend, fault_rate=rate)
-        assert result.succeeded
         cost = f"{result.updates:,}", f"{seconds:.3f}"
         rows.append((f"{size:,}", f"`{backend}`", f"{rate:.0%}", *cost))
     headers = ("numbers", "backend", "faults", "swaps", "seconds")

@@ -91,8 +91,10 @@ class Campaign:
                 for name, value in means.items()
             }
         if runs.baseline:
-            for verdict in (Verdict.RIGHT, Verdict.WRONG, Verdict.CRASHED):
-                row[f"{judge.baseline}\n{verdict}"] = f"{runs.baseline.counts[verdict]:,}"
+            tallies = [each.baseline for each in self.rates if each.baseline]
+            for verdict in Verdict:
+                if verdict != Verdict.UNFINISHED or any(each.counts[verdict] for each in tallies):
+                    row[f"{judge.baseline}\n{verdict}"] = f"{runs.baseline.counts[verdict]:,}"
         return row
 
     def plots(self) -> list[Plot]:

@@ -55,7 +55,7 @@ def sources_digest() -> str:
         path
         for folder in folders
         for path in folder.rglob("*")
-        if path.suffix in (".py", ".cpp", ".j2")
+        if path.suffix in (".py", ".cpp", ".h", ".j2")
     }
     return digest(
         sorted(hashlib.sha256(path.read_bytes()).digest() for path in files), np.__version__

@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from enum import StrEnum
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +11,8 @@ from numpy.typing import NDArray
 from coopmc.errors import NoAnswerError
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.diagnostics import Diagnosis
+from coopmc.golden.workloads.outcome import Outcome as Outcome
+from coopmc.golden.workloads.outcome import Verdict as Verdict
 
 if TYPE_CHECKING:
     from coopmc.workloads.workload import Setting
@@ -21,13 +22,6 @@ REFERENCE_RUNS = 3
 _STEPS_AT_ONE_RATE = 2 * 10**9
 
 
-class Verdict(StrEnum):
-    RIGHT = "right"
-    WRONG = "wrong"  # it gave an answer, and the answer is bad
-    UNFINISHED = "unfinished"  # its budget ended, and it said so
-    CRASHED = "crashed"
-
-
 class Quality(NamedTuple):
     name: str
     higher_is_better: bool = False
@@ -35,19 +29,6 @@ class Quality(NamedTuple):
     def loss(self, value: Any, standard: float) -> Any:
         """How much worse than `standard` a value is."""
         return standard - value if self.higher_is_better else value - standard
-
-
-@dataclass(frozen=True)
-class Outcome:
-    verdict: Verdict
-    steps: int | None = None  # to reach a right answer, so None for any other
-    quality: float | None = None
-    curve: Floats | None = None  # the quality after each sweep
-    scores: Mapping[str, float] = field(default_factory=dict)  # such as those against a --truth
-
-    def __post_init__(self) -> None:
-        if self.verdict != Verdict.RIGHT:
-            object.__setattr__(self, "steps", None)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -243,5 +243,5 @@ class SatJudge(Judge):
     def run_baseline(self, setting: Setting) -> Outcome:
         from coopmc.golden.workloads.sat.dpll import dpll
 
-        ending = dpll(self.formula, setting.backend, setting.seed)
-        return Outcome(Verdict(ending.verdict), ending.steps)
+        with progress_bar("DPLL", "step") as progress:
+            return dpll(self.formula, setting.backend, setting.seed, progress=progress)

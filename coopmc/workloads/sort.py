@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,44 +19,27 @@ from coopmc.progress import progress_bar
 from coopmc.workloads.judging import Judge, Outcome, Quality, Verdict, affordable_runs
 from coopmc.workloads.workload import Result, Setting, Workload
 
+if TYPE_CHECKING:
+    from coopmc.golden.workloads.sort.chain import Sorting
+
 
 @dataclass(frozen=True, kw_only=True)
 class SortResult(Result):
-    """Its `updates` are swaps. If the budget ended first, it has no values and no order."""
+    """Its `updates` are swaps."""
 
-    values: NDArray[Any] | None
-    order: Ints | None  # where each value was in the input
+    values: NDArray[Any]
+    order: Ints  # where each value was in the input
     beta: float
     trace: Sequence[tuple[int, int]] = field(repr=False)  # swaps, and the inversions then left
 
-    @property
-    def succeeded(self) -> bool:
-        return self.values is not None
-
-    @property
-    def inversions(self) -> int:
-        """Pairs left in the wrong order, whether neighbours or not."""
-        return self.trace[-1][1]
-
-    @property
-    def exit_status(self) -> int:
-        return 0 if self.succeeded else NoAnswerError.exit_status
-
     def figures(self) -> dict[str, Any]:
-        return {
-            "sorted": self.succeeded,
-            "values": None if self.values is None else [*map(_for_json, self.values.tolist())],
-            "inversions": self.inversions,
-            "beta": self.beta,
-        }
+        return {"values": [*map(_for_json, self.values.tolist())], "beta": self.beta}
 
     def lines(self) -> list[str]:
-        if self.values is None:
-            return [f"not sorted within --max-swaps: {self.inversions:,} inversions are left"]
         return number_words(self.values)
 
     def files(self, output: Path) -> dict[Path, bytes]:
-        return {} if self.values is None else {output: encode_numbers(self.values, output)}
+        return {output: encode_numbers(self.values, output)}
 
     def convergence(self) -> Curves:
         swaps, inversions = np.transpose(self.trace)
@@ -94,35 +77,41 @@ class Sort(Workload):
             raise InputError(f"{output}: sorted numbers are saved as plain text or .npy")
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> SortResult:
-        return self.sort(read_numbers(inputs[0], self.column), setting)
-
-    def judge(self, inputs: Sequence[Any]) -> "SortJudge":
-        return SortJudge(workload=self, numbers=read_numbers(inputs[0], self.column))
-
-    def sort(self, numbers: NDArray[Any], setting: Setting) -> SortResult:
-        beta = self.beta or default_beta(len(numbers) - 1)
-
-        from coopmc.golden.workloads.sort.chain import mcsort
-
-        with progress_bar("sort", "inversion") as progress:
-            sorting = mcsort(
-                numbers,
-                setting.backend,
-                beta=beta,
-                seed=setting.seed,
-                max_swaps=self.max_swaps,
-                progress=progress,
+        numbers = read_numbers(inputs[0], self.column)
+        sorting = self.sort(numbers, setting)
+        if sorting.order is None:
+            raise NoAnswerError(
+                f"not sorted in {sorting.swaps:,} swaps, with {sorting.inversions:,} inversions "
+                "left; raise --max-swaps, or lower --beta or --fault-rate"
             )
-        order = sorting.order
         return SortResult(
             **setting.provenance(),
             updates=sorting.swaps,
             seconds=sorting.seconds,
-            values=None if order is None else numbers[order],
-            order=order,
-            beta=beta,
+            values=numbers[sorting.order],
+            order=sorting.order,
+            beta=self._beta(numbers),
             trace=sorting.trace,
         )
+
+    def judge(self, inputs: Sequence[Any]) -> "SortJudge":
+        return SortJudge(workload=self, numbers=read_numbers(inputs[0], self.column))
+
+    def _beta(self, numbers: NDArray[Any]) -> float:
+        return self.beta or default_beta(len(numbers) - 1)
+
+    def sort(self, numbers: NDArray[Any], setting: Setting) -> "Sorting":
+        from coopmc.golden.workloads.sort.chain import mcsort
+
+        with progress_bar("sort", "inversion") as progress:
+            return mcsort(
+                numbers,
+                setting.backend,
+                beta=self._beta(numbers),
+                seed=setting.seed,
+                max_swaps=self.max_swaps,
+                progress=progress,
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,16 +129,14 @@ class SortJudge(Judge):
         return affordable_runs(len(self.numbers) ** 2)
 
     def _run(self, setting: Setting) -> Outcome:
-        result = self.workload.sort(self.numbers, setting)
-        if result.values is None:
-            return Outcome(Verdict.UNFINISHED, quality=result.inversions)
-        ordered = (result.values[:-1] <= result.values[1:]).all()
-        return Outcome(
-            Verdict.RIGHT if ordered else Verdict.WRONG, result.updates, result.inversions
-        )
+        sorting = self.workload.sort(self.numbers, setting)
+        if sorting.order is None:
+            return Outcome(Verdict.UNFINISHED, quality=sorting.inversions)
+        values = self.numbers[sorting.order]
+        verdict = Verdict.RIGHT if (values[:-1] <= values[1:]).all() else Verdict.WRONG
+        return Outcome(verdict, sorting.swaps, sorting.inversions)
 
     def run_baseline(self, setting: Setting) -> Outcome:
         from coopmc.golden.workloads.sort.quicksort import quicksort
 
-        ending = quicksort(self.numbers, setting.backend, setting.seed)
-        return Outcome(Verdict(ending.verdict), ending.steps)
+        return quicksort(self.numbers, setting.backend, setting.seed)

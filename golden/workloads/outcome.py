@@ -1,20 +1,27 @@
-"""How a deterministic baseline fares under faults."""
+"""How one run ended, whether a chain's or a deterministic baseline's."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
 
-from coopmc.golden.backends import Backend, Demand, Stream
-
-
-class Outcome(NamedTuple):
-    verdict: Literal["right", "wrong", "crashed"]
-    steps: int  # moves, each of which could have been replaced by a fault
-    cause: str = ""  # what was wrong, or which check caught the crash
+from coopmc.golden.formats import Floats
 
 
-@contextmanager
-def fault_stream(backend: Backend, seed: int) -> Iterator[Stream]:
-    """A baseline draws no labels, so it takes the backend's faults and needs no core."""
-    with Backend(fault_rate=backend.fault_rate).streams(Demand(2, 0.0), seed, 1) as (stream,):
-        yield stream
+class Verdict(StrEnum):
+    RIGHT = "right"
+    WRONG = "wrong"  # it gave an answer, and the answer is bad
+    UNFINISHED = "unfinished"  # its budget ended, and it said so
+    CRASHED = "crashed"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    steps: int | None = None  # to reach a right answer, so None for any other
+    quality: float | None = None
+    curve: Floats | None = None  # the quality after each sweep
+    scores: Mapping[str, float] = field(default_factory=dict)  # such as those against a --truth
+
+    def __post_init__(self) -> None:
+        if self.verdict != Verdict.RIGHT:
+            object.__setattr__(self, "steps", None)

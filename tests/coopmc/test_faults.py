@@ -96,6 +96,13 @@ def test_an_unsatisfiable_formula_leaves_the_chain_unfinished_and_dpll_right():
     assert runs.median_steps is None and runs.quality["min"] >= 1
 
 
+def test_a_baseline_out_of_steps_is_shown_as_unfinished(monkeypatch):
+    monkeypatch.setattr("coopmc.golden.workloads.sat.dpll._MOST_DEFAULT_STEPS", 5)
+    campaign = api.faults("sat", FORMULA, rates=0, runs=3)
+    assert campaign.rates[0].baseline.counts["unfinished"] == 3
+    assert campaign.text().splitlines()[-1].split()[-4:] == ["0", "0", "3", "0"]
+
+
 def test_a_network_can_converge_on_a_wrong_answer():
     clean, faulty = api.faults("bn", "asia", rates=[0, 0.2], runs=2).rates
     assert clean.success_rate == 1 and clean.quality["max"] < 0.01

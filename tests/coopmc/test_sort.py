@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coopmc.api import run
-from coopmc.errors import InputError
+from coopmc.errors import InputError, NoAnswerError
 from coopmc.formats.numbers import number_words, read_numbers
 
 SHUFFLED = np.random.default_rng(1).permutation(1000)
@@ -41,10 +41,11 @@ def test_the_command_prints_saves_and_plots(cli, saved, tmp_path):
 
 def test_an_ended_budget_gives_no_numbers(cli, saved, tmp_path):
     path, output = saved("5 4 3 2 1"), tmp_path / "sorted.txt"
-    status, out, _ = cli("run", "sort", path, "--max-swaps", 9, "--json", "-o", output)
-    answer = json.loads(out)
-    assert (status, answer["sorted"], answer["values"], answer["updates"]) == (3, False, None, 9)
-    assert not output.exists()
+    status, out, err = cli("run", "sort", path, "--max-swaps", 9, "-o", output)
+    assert (status, out, output.exists()) == (3, "", False)
+    assert "not sorted in 9 swaps" in err
+    with pytest.raises(NoAnswerError, match="10 inversions"):
+        run("sort", path, max_swaps=0)
 
 
 @pytest.mark.parametrize("backend", ["float", "fixed"])
@@ -61,7 +62,7 @@ def test_rtl_is_identical_to_fixed():
         run("sort", SHUFFLED[:300] // 8, backend=name, fault_rate=0.1, beta=0.13)
         for name in ("fixed", "rtl")
     )
-    assert fixed.succeeded
+    assert fixed.updates > 10_000
     assert (rtl.order.tolist(), rtl.trace) == (fixed.order.tolist(), fixed.trace)
 
 
@@ -117,6 +118,7 @@ def test_long_decimals_are_kept(cli, saved, tmp_path):
         "# a comment\n3.000000000000000000e+01\n-1.5\n2\n4\n",
         "name;value\na;30\nb;-1,5\nc;\nd;2\ne;4\n",
         ",value\n0,30\n1,-1.5\n2,2\n3,4\n",
+        "name,value\na,30\nb,-1.5\nc,2\nd,4\nTotal,34.5\n",
         "values\n30,-1.5,2,4\n",
     ],
 )

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 import chi_square
 from coopmc.errors import InputError
 from coopmc.golden.backends import Backend, Demand, FixedBackend
+from coopmc.golden.workloads.outcome import Outcome, Verdict
 from coopmc.golden.workloads.sat.chain import mcsat
-from coopmc.golden.workloads.sat.dpll import dpll, is_satisfiable
+from coopmc.golden.workloads.sat.dpll import dpll, is_found_satisfiable
 from coopmc.golden.workloads.sat.formula import Formula
 from coopmc.golden.workloads.sat.kernels import NUMBER, State, advance
 from coopmc.golden.workloads.sat.parameters import Parameters
@@ -102,21 +103,35 @@ def test_dpll_agrees_with_brute_force():
         answers.append(
             any(all(holds(c, values) for c in clauses) for values in product((0, 1), repeat=8))
         )
-        assert is_satisfiable(formula) == answers[-1]
+        assert is_found_satisfiable(formula) == answers[-1]
         assert dpll(formula, Backend(), seed).verdict == "right"
     assert 60 < sum(answers) < 240
-    assert is_satisfiable(Formula.of([])) and not is_satisfiable(Formula.of([[1], []]))
+    assert is_found_satisfiable(Formula.of([])) and not is_found_satisfiable(Formula.of([[1], []]))
 
 
 def test_dpll_propagates_units_without_search():
     chain = Formula.of([[-n, n + 1] for n in range(1, 200)] + [[1]])
-    assert dpll(chain, Backend(), 1) == ("right", 200, "")
+    assert dpll(chain, Backend(), 1) == Outcome(Verdict.RIGHT, 200)
 
 
 def test_dpll_fails_under_faults_in_each_way():
     formula = Formula.random(40, 165, seed=2)
-    assert is_satisfiable(formula)
+    assert is_found_satisfiable(formula)
     outcomes = [dpll(formula, Backend(fault_rate=0.05), seed) for seed in range(200)]
     assert {outcome.verdict for outcome in outcomes} == {"right", "wrong", "crashed"}
     assert outcomes[:20] == [dpll(formula, FixedBackend(fault_rate=0.05), n) for n in range(20)]
-    assert dpll(formula, Backend(), 1, max_steps=5)[:2] == ("crashed", 5)
+
+
+def test_dpll_crashes_only_by_its_trail_and_not_by_its_budget():
+    formula, faulty = Formula.random(100, 400, seed=2), Backend(fault_rate=0.1)
+    assert dpll(formula, Backend(), 1, max_steps=5).verdict == "unfinished"
+    assert sum(dpll(formula, faulty, seed).verdict == "crashed" for seed in range(20)) > 15
+    roomy = [dpll(formula, faulty, seed, 10**5, spare_trail=10**5).verdict for seed in range(20)]
+    assert roomy == ["right"] * 20
+
+
+def test_a_long_dpll_reports_its_progress_and_ends(monkeypatch):
+    monkeypatch.setattr("coopmc.golden.workloads.sat.dpll._DEFAULT_WORK", 1 << 28)
+    formula, reports = Formula.random(20_000, 85_000, seed=1), []
+    outcome = dpll(formula, Backend(), 1, progress=lambda *report: reports.append(report))
+    assert outcome.verdict == "unfinished" and len(reports) == 3

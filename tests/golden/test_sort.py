@@ -55,8 +55,8 @@ def test_quicksort_agrees_with_numpy(numbers):
 
 @pytest.mark.parametrize("numbers", [SHUFFLED, np.arange(1000), -np.arange(1000), np.ones(1000)])
 def test_quicksort_is_quick(numbers):
-    verdict, steps, _ = quicksort(numbers, Backend(), 1)
-    assert verdict == "right" and steps < 5000
+    outcome = quicksort(numbers, Backend(), 1)
+    assert outcome.verdict == "right" and outcome.steps < 5000
 
 
 def test_quicksort_fails_under_faults_and_keeps_within_its_arrays():

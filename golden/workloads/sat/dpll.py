@@ -4,6 +4,7 @@ Each step gives one variable a value, whether as a decision, as an implication o
 second try. A fault sends that value to any variable instead. The book-keeping is never at fault.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,14 +14,16 @@ from numpy.typing import NDArray
 from coopmc.golden.backends import Backend, Stream, or_fault
 from coopmc.golden.formats import Floats, Ints
 from coopmc.golden.jit import hot, inlined
-from coopmc.golden.workloads.outcome import Outcome, fault_stream
+from coopmc.golden.workloads.baseline import fault_stream
+from coopmc.golden.workloads.outcome import Outcome, Verdict
 from coopmc.golden.workloads.sat.chain import mcsat
 from coopmc.golden.workloads.sat.formula import Formula, Incidence
 from coopmc.golden.workloads.sat.parameters import Parameters, default_flips
 
-DEFAULT_STEPS = 10**7
-_BRIEF_WORK = 1 << 31
-_WORK_PER_CALL = 1 << 26  # steps times literals; an interrupt waits for the end of a call
+# Work is steps times literals, since a decision reads the whole formula.
+_DEFAULT_WORK, _BRIEF_WORK = 1 << 35, 1 << 31
+_WORK_PER_CALL = 1 << 26  # an interrupt waits for the end of a call
+_MOST_DEFAULT_STEPS = 10**7
 
 _UNSET = 2
 _RUNNING, _SATISFIED, _REFUTED, _TRAIL_OVERRUN = range(4)
@@ -40,7 +43,7 @@ class _Solver(NamedTuple):
     counters: Ints
 
     @classmethod
-    def of(cls, formula: Formula) -> "_Solver":
+    def of(cls, formula: Formula, trail: int) -> "_Solver":
         variables, lengths = formula.variables, formula.reduced.lengths
         units = np.argsort(lengths != 1, kind="stable")
         counters = [0, np.sum(lengths == 1), np.sum(lengths == 0), len(lengths), 0]
@@ -48,8 +51,8 @@ class _Solver(NamedTuple):
             np.full(variables, _UNSET, np.uint8),
             np.zeros_like(lengths),
             lengths,
-            np.empty(variables, np.int64),
-            np.empty(variables, bool),
+            np.empty(trail, np.int64),
+            np.empty(trail, bool),
             units,
             lengths == 1,
             np.empty(2 * variables),
@@ -57,48 +60,70 @@ class _Solver(NamedTuple):
         )
 
 
-def dpll(formula: Formula, backend: Backend, seed: int, max_steps: int = DEFAULT_STEPS) -> Outcome:
-    """One run at the backend's fault rate. Without faults, the seed does not matter."""
-    status, solver = _solve(formula, backend, seed, max_steps)
-    steps = int(solver.counters[_STEPS])
-    if status == _RUNNING:
-        return Outcome("crashed", steps, "no end within the step budget")
-    if status == _TRAIL_OVERRUN:
-        return Outcome("crashed", steps, "the trail overran its stack")
-    if status == _SATISFIED and not formula.is_satisfied_by(solver.values == 1):
-        return Outcome("wrong", steps, "its assignment fails the formula")
-    if status == _REFUTED and backend.fault_rate and is_satisfiable(formula):
-        return Outcome("wrong", steps, "it called a satisfiable formula unsatisfiable")
-    return Outcome("right", steps)
+def dpll(
+    formula: Formula,
+    backend: Backend,
+    seed: int,
+    max_steps: int | None = None,
+    *,
+    spare_trail: int = 0,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Outcome:
+    """One run at the backend's fault rate. Without faults, the seed does not matter.
+
+    The trail has a place for each variable, and `spare_trail` more, which only faults can fill.
+    """
+    if max_steps is None:
+        max_steps = min(_steps_in(_DEFAULT_WORK, formula), _MOST_DEFAULT_STEPS)
+    status, solver = _solve(formula, backend, seed, max_steps, spare_trail, progress)
+    if status in (_RUNNING, _TRAIL_OVERRUN):
+        return Outcome(Verdict.UNFINISHED if status == _RUNNING else Verdict.CRASHED)
+    if status == _SATISFIED:
+        wrong = not formula.is_satisfied_by(solver.values == 1)
+    else:
+        wrong = backend.fault_rate > 0 and is_found_satisfiable(formula)
+    return Outcome(Verdict.WRONG if wrong else Verdict.RIGHT, int(solver.counters[_STEPS]))
 
 
 def is_soon_refuted(formula: Formula) -> bool:
     """Whether about a second's work, without faults, shows that it has no solution."""
-    steps = _BRIEF_WORK // (len(formula.literals) + 1)
-    return _solve(formula, Backend(), 0, steps)[0] == _REFUTED
+    return _brief_status(formula) == _REFUTED
 
 
 @lru_cache(maxsize=1)
-def is_satisfiable(formula: Formula) -> bool:
-    """Found without faults, however long it takes. McSAT solves some that DPLL would not."""
-    status, _ = _solve(formula, Backend(), 0, DEFAULT_STEPS // 10)
-    if status == _RUNNING:
-        flips = default_flips(formula)
-        walk = mcsat(formula, Parameters.of(formula), Backend(), seed=0, max_flips=flips)
-        if walk.solution is not None:
-            return True
-        status, _ = _solve(formula, Backend(), 0, np.iinfo(np.int64).max)
-    return status == _SATISFIED
+def is_found_satisfiable(formula: Formula) -> bool:
+    """Without faults, by a brief DPLL or else by McSAT within its default budget."""
+    if (status := _brief_status(formula)) != _RUNNING:
+        return status == _SATISFIED
+    flips = default_flips(formula)
+    walk = mcsat(formula, Parameters.of(formula), Backend(), seed=0, max_flips=flips)
+    return walk.solution is not None
 
 
-def _solve(formula: Formula, backend: Backend, seed: int, max_steps: int) -> tuple[int, _Solver]:
-    solver, stride = _Solver.of(formula), _WORK_PER_CALL // (len(formula.literals) + 1) + 1
+def _brief_status(formula: Formula) -> int:
+    return _solve(formula, Backend(), 0, _steps_in(_BRIEF_WORK, formula))[0]
+
+
+def _steps_in(work: int, formula: Formula) -> int:
+    return work // (len(formula.literals) + 1) + 1
+
+
+def _solve(
+    formula: Formula,
+    backend: Backend,
+    seed: int,
+    max_steps: int,
+    spare_trail: int = 0,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> tuple[int, _Solver]:
+    solver = _Solver.of(formula, formula.variables + spare_trail)
     with fault_stream(backend, seed) as stream:
         while True:
-            until = min(solver.counters[_STEPS] + stride, max_steps)
+            until = min(solver.counters[_STEPS] + _steps_in(_WORK_PER_CALL, formula), max_steps)
             status = _advance(stream, formula.incidence, solver, until)
             if status != _RUNNING or until == max_steps:
                 return status, solver
+            progress(int(until), max_steps)
 
 
 @hot

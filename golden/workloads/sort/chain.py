@@ -24,6 +24,11 @@ class Sorting(NamedTuple):
     seconds: float
     trace: list[tuple[int, int]]  # swaps, and the inversions then left
 
+    @property
+    def inversions(self) -> int:
+        """Pairs left in the wrong order, whether neighbours or not."""
+        return self.trace[-1][1]
+
 
 class State(NamedTuple):
     keys: Ints

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from coopmc.golden.backends import Backend, Stream, or_fault
 from coopmc.golden.formats import Ints
 from coopmc.golden.jit import hot, inlined
-from coopmc.golden.workloads.outcome import Outcome, fault_stream
+from coopmc.golden.workloads.baseline import fault_stream
+from coopmc.golden.workloads.outcome import Outcome, Verdict
 from coopmc.golden.workloads.sort.ranks import ranks_of
 
 _AS_CHOSEN = -1
@@ -25,10 +26,8 @@ def quicksort(numbers: NDArray[Any], backend: Backend, seed: int) -> Outcome:
     with fault_stream(backend, seed) as stream:
         finished, steps = sort_in_place(stream, keys, stack)
     if not finished:
-        return Outcome("crashed", steps, "a scan ran off the end of the array")
-    if (np.diff(keys) < 0).any():
-        return Outcome("wrong", steps, "its output is out of order")
-    return Outcome("right", steps)
+        return Outcome(Verdict.CRASHED)  # a scan ran off the end of the array
+    return Outcome(Verdict.WRONG if (np.diff(keys) < 0).any() else Verdict.RIGHT, steps)
 
 
 @hot
