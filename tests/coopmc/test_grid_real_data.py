@@ -88,6 +88,13 @@ def test_a_thousand_sweeps_on_the_verilog_give_the_same_map(cli, inputs, tmp_pat
     assert np.array_equal(np.load(tmp_path / "fixed.npy"), np.load(tmp_path / "rtl.npy"))
 
 
+@signoff
+def test_the_engine_ends_within_two_percent_of_graph_cuts(inputs):
+    options = {"backend": "engine", "elements": 4, "clock_mhz": 80, "sweeps": 1000}
+    energy = run("stereo", *inputs("stereo"), **options).energy
+    assert energy == pytest.approx(GRAPH_CUT_ENERGY, rel=0.02)
+
+
 @pytest.mark.parametrize(("scene", "labels", "scale"), [("tsukuba", 16, 16), ("venus", 20, 8)])
 def test_stereo_is_near_the_truth(data, scene, labels, scale):
     *pair, truth = (data(f"stereo/{scene}-{part}.png") for part in ("imL", "imR", "truedispL"))

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from coopmc.golden.backends import Backend, FixedBackend
+from coopmc.golden.engines.backend import EngineBackend
+from coopmc.golden.engines.mrf.chains import run_on_engines
 from coopmc.golden.workloads.grid.chain import Plan, run_chains
 from coopmc.golden.workloads.grid.model import GridModel, smoothness_table
 from coopmc.golden.workloads.grid.summaries import NormalisedError, uncertainty
@@ -59,14 +61,33 @@ def test_smoothness_is_truncated_at_the_cap(kind, first_row):
     ],
 )
 def test_samples_follow_the_exact_posterior(backend, kind, shape):
-    model, temperature = random_model(shape, kind), 1.3
+    plan = Plan(np.full(6000, 1.3), burn_in=100)
+    check_posterior(random_model(shape, kind), plan, run_chains, backend())
+
+
+@pytest.mark.parametrize(
+    ("shape", "edges", "options"),
+    [
+        ((3, 2, 3), lambda edges: edges * [[[1]], [[-1]]], {"elements": 1}),
+        ((1, 7, 3), lambda edges: edges**0, {"elements": 2, "lanes": 2, "sampler": "tree"}),
+    ],
+    ids=["signed edges", "plain edges"],
+)
+def test_the_engine_follows_the_exact_posterior(shape, edges, options):
+    model = random_model(shape)
+    model.edges[:] = edges(model.edges)
+    plan = Plan(np.full(3000, 1.3), burn_in=100)
+    check_posterior(model, plan, run_on_engines, EngineBackend(**options))
+
+
+def check_posterior(model, plan, run_on, backend):
     model.data[0, 1, 0] = np.inf
+    shape, temperature = model.data.shape, plan.temperatures[0]
     states, energies = enumerated(model)
     chances = np.exp(-energies / temperature) / np.exp(-energies / temperature).sum()
     exact = np.einsum("s,syxl->yxl", chances, np.eye(shape[2])[states])
 
-    plan = Plan(np.full(6000, temperature), burn_in=100)
-    run = run_chains(model, [model.cheapest_labels()] * 4, plan, backend(), seed=1)
+    run = run_on(model, [model.cheapest_labels()] * 4, plan, backend, seed=1)
 
     assert np.abs(run.marginals - exact).max() < 0.02
     assert run.marginals[0, 1, 0] == 0
