@@ -9,7 +9,7 @@ from PIL import Image
 from coopmc.api import make_spec, run, verify
 from coopmc.errors import InputError, ToolError
 from coopmc.golden.engines.backend import EngineBackend
-from coopmc.golden.engines.mrf.spec import VERSIONS
+from coopmc.golden.engines.mrf.versions import VERSIONS
 from coopmc.manifest import resolve_core
 from coopmc.sim.engine_cosim import CompiledEngineBackend
 from coopmc.workloads import workload_class

@@ -27,31 +27,14 @@ from coopmc.golden.engines.mrf.layout import (
     padded_to,
 )
 from coopmc.golden.engines.mrf.stimulus import random_program
+from coopmc.golden.engines.mrf.versions import VERSIONS
 from coopmc.golden.engines.registers import WORD_BITS, Access, Register
 from coopmc.golden.engines.spec import MOST_SAMPLERS, EngineSpec
 from coopmc.golden.formats import NATS_PER_UNIT, Ints, ceil_div, index_bits
 from coopmc.golden.workloads.grid.model import Labels
 
-_DEFAULTS = {"cost_bits": 8, "input_bits": 13, "fraction_bits": 5, "unit": "log2"}
-
-# CoopMC Table IV: one pipeline of probability generation, and 32 bits throughout.
-_PAPER = {
-    "lanes": 1,
-    "cost_bits": 32,
-    "input_bits": 32,
-    "fraction_bits": 16,
-    "unit": "nat",
-    "threshold_bits": 32,
-}
-_APPROXIMATED = {"exp": "approx", "table_bits": 16, "dynorm": False}
-_TABULATED = {"table_size": 1024, "table_bits": 32, "index": "floor"}
-VERSIONS: dict[str, dict[str, Any]] = {
-    "baseline": {**_PAPER, **_APPROXIMATED, "sampler": "sequential"},
-    "pg": {**_PAPER, **_TABULATED, "sampler": "sequential"},
-    "ts": {**_PAPER, **_APPROXIMATED, "sampler": "tree"},
-    "pg+ts": {**_PAPER, **_TABULATED, "sampler": "tree"},
-}
-
+_DEFAULTS = {"cost_bits": 8, "fraction_bits": 5, "unit": "log2"}
+_INTEGER_BITS = 8  # of a log-weight, with its sign
 _DSP_BITS, _PIECE_BITS = 18, 8
 
 
@@ -84,7 +67,7 @@ class MrfEngineSpec(EngineSpec):
         None, "width of a data or smoothness cost (default: 8)", (FEWEST_COST_BITS, WORD_BITS)
     )
     edge_bits: int = option(0, "width of each edge's own factor; 0 for none", (0, 16))
-    input_bits: int = option(None, "width of a log-weight (default: 13)", (6, 32))
+    input_bits: int = option(None, "width of a log-weight (default: 8 + fraction bits)", (6, 32))
     fraction_bits: int = option(None, "its fraction bits (default: 5)", (0, MAX_FRACTION_BITS))
     unit: str = option(None, "base of the logarithms (default: log2)", choices=NATS_PER_UNIT)
     table_iv: str | None = option(
@@ -102,7 +85,11 @@ class MrfEngineSpec(EngineSpec):
         """With the version's value, or else the default, for each one that was left alone."""
         defaults = {name: default for name, (_, default) in options_of(cls).items()}
         given = {name: value for name, value in options.items() if value != defaults.get(name)}
-        return defaults | _DEFAULTS | VERSIONS.get(given.get("table_iv", ""), {}) | given
+        chosen = _DEFAULTS | VERSIONS.get(given.get("table_iv", ""), {}) | given
+        fraction_bits = options_of(cls)["fraction_bits"][0].checked(
+            "fraction_bits", chosen["fraction_bits"]
+        )
+        return defaults | {"input_bits": _INTEGER_BITS + fraction_bits} | chosen
 
     def _check(self) -> None:
         check_lanes(self.labels, self.lanes)
@@ -131,13 +118,13 @@ class MrfEngineSpec(EngineSpec):
 
     @classmethod
     def sized_for(cls, model: CostModel, **options: Any) -> Self:
-        """No width falls below its default, and a log-weight gets only the bits that it needs."""
+        """No width falls below its default, and plain edges get no factors."""
         rounded, least = super().sized_for(model, **options), cls._completed(options)
         return replace(
             rounded,
             cost_bits=max(least["cost_bits"], rounded.cost_bits),
             edge_bits=rounded.edge_bits if model.edge_bits else least["edge_bits"],
-            input_bits=max(least["input_bits"], cls.needs(model, options)["input_bits"]),
+            input_bits=max(least["input_bits"], rounded.input_bits),
         )
 
     @property

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _CYCLES_PER_SWEEP = 80
 _MOST_GROUPS = 4  # in one colour of a row
+_MOST_TABLE_WORDS = 1 << 15  # a bench loads an image a dozen times
 _SWEEPS = 2
 
 
@@ -21,7 +22,8 @@ def random_program(spec: "MrfEngineSpec", rng: np.random.Generator) -> Program:
     width = spec.raster(1, columns).width
     affordable = int(_CYCLES_PER_SWEEP / spec.cycles_per_sample) // width
     rows = min(spec.pixels // width, int(rng.integers(2, max(affordable, 3), endpoint=True)))
-    labels = min(spec.labels, int(rng.integers(2, 2 * spec.labels)))
+    loadable = spec.labels * _MOST_TABLE_WORDS // spec.table_memory.words
+    labels = min(spec.labels, loadable, int(rng.integers(2, 2 * spec.labels)))
 
     # From the highest beta, at which totals saturate, to one at which full scale is a few nats.
     nats_per_code, highest = spec.gibbs.log.nats_per_code, (1 << spec.beta_bits) - 1

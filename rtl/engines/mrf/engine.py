@@ -36,9 +36,8 @@ class MrfMachine(Machine):
         reading = labels.read(wire(m, "slot", slot), scanner.step)
         last_slot = labels.entry_slot(plane.shift_left(1)) - 1
         last_word = last_slot.shift_right(index_bits(spec.label_memory.per_word))
-        m.d.comb += [
-            slot.eq(label) for slot, label in zip(scanner.below, reading.entry(), strict=True)
-        ]
+        below = zip(scanner.below, reading.entry(), strict=True)
+        m.d.comb += [lane.eq(label) for lane, label in below]
         m.d.comb += [
             scanner.rows.eq(rows),
             scanner.columns.eq(columns),

@@ -48,8 +48,9 @@ class ProbabilityGenerator(wiring.Component):
             table.read(table.entry_slot(Cat(beat.beat, label))).entry()
             for label in beat.neighbours.labels
         ]
-        present, edges = list(beat.neighbours.present), pieces(beat.edges, [spec.edge_bits] * 4)
+        present = list(beat.neighbours.present)
         if spec.edge_bits:
+            edges = pieces(beat.edges, [spec.edge_bits] * len(SIDES))
             edges = [Mux(there, edge, 0) for there, edge in zip(present, edges, strict=True)]
             costs, edges = pipe.step("taken", (list(beat.costs), edges))
             terms = [
