@@ -6,7 +6,7 @@ import numpy as np
 from tabulate import tabulate
 
 from coopmc.api import make_spec, run, synth
-from coopmc.golden.engines.mrf.spec import VERSIONS
+from coopmc.golden.engines.mrf.versions import VERSIONS
 
 TSUKUBA = (288, 384, 16)
 PGMA_UPDATES_PER_SECOND = 44.6e6
