@@ -3,13 +3,12 @@
 from itertools import accumulate
 
 from amaranth import Cat, Module, Mux, Value
-from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from coopmc.golden.engines.mrf.layout import SIDES
 from coopmc.golden.engines.mrf.spec import MrfEngineSpec
 from coopmc.golden.formats import index_bits
-from coopmc.rtl.engines.loader import section_write
+from coopmc.rtl.engines.machine import Part
 from coopmc.rtl.engines.mrf.banks import Banks
 from coopmc.rtl.engines.mrf.scanner import neighbourhood
 from coopmc.rtl.framer import lane_array
@@ -18,11 +17,10 @@ from coopmc.rtl.logic import saturate
 from coopmc.rtl.pipeline import Pipeline, beats, feed
 
 
-class ProbabilityGenerator(wiring.Component):
+class ProbabilityGenerator(Part):
     """One element's, with its own copy of the smoothness table. It never stalls."""
 
     def __init__(self, spec: MrfEngineSpec) -> None:
-        self.spec = spec
         beat = {
             "costs": Lanes(spec.cost_bits, spec.lane_count),
             "edges": len(SIDES) * spec.edge_bits,
@@ -30,12 +28,12 @@ class ProbabilityGenerator(wiring.Component):
             "beat": index_bits(spec.beats),
         }
         super().__init__(
+            spec,
             {
-                "write": In(section_write(spec.sections)),
                 "beta": In(spec.beta_bits),
                 "i": In(beats(beat)),
                 "o": Out(beats({"values": lane_array(spec.gibbs.design)})),
-            }
+            },
         )
 
     def elaborate(self, platform: None) -> Module:
