@@ -47,10 +47,10 @@ def test_old_faithful(data, backend):
         assert result.adjusted_rand_index > 0.9
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_groups_that_differ_in_one_column_among_noise(seed):
-    generator = np.random.default_rng(seed)
-    points, labels = generator.normal(size=(500, 10)), generator.integers(5, size=500)
+@pytest.mark.parametrize(("columns", "groups"), [(10, 5), (20, 4), (50, 2), (100, 3)])
+def test_groups_that_differ_in_one_column_among_noise(columns, groups):
+    generator = np.random.default_rng(columns)
+    points, labels = generator.normal(size=(500, columns)), generator.integers(groups, size=500)
     points[:, 3] += 8 * labels
     assert run("cluster", points, labels, sweeps=20).adjusted_rand_index >= 0.95
 

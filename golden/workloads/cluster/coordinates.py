@@ -7,6 +7,9 @@ import numpy as np
 from coopmc.golden.formats import Floats
 
 _SMALLEST_VARIANCE = 1e-10  # as a share of a coordinate's whole variance
+_WINDOWS = 20
+_LUMPY = 0.13  # an `occupancy`, in deviations; a Gaussian has 0.18 and a uniform column 0.17
+_LUMPY_WEIGHT = 3.0
 
 
 class Coordinates(NamedTuple):
@@ -29,6 +32,8 @@ def coordinates(columns: Floats, most: int) -> Coordinates:
         # Each level of a rounded or counted column would be a cluster with no width.
         if 2 <= len(gaps) < len(values) // 2:
             values += gaps.min() * generator.uniform(-0.5, 0.5, len(values))
+        elif len(varying) > most and len(gaps) > 5 * _WINDOWS and _is_lumpy(values, floors[index]):
+            values *= _LUMPY_WEIGHT  # or the projection would take it for one more column of noise
         points[index] = values
     variances, components = principal_components(points.T, most)
     if len(variances) < len(varying):
@@ -36,6 +41,18 @@ def coordinates(columns: Floats, most: int) -> Coordinates:
             components, np.maximum(floors.min(), _SMALLEST_VARIANCE * variances), True
         )
     return Coordinates(np.ascontiguousarray(points.T), floors, False)
+
+
+def occupancy(points: Floats, floors: Floats | float) -> Floats:
+    """Along each coordinate, the geometric mean width of a twentieth of the points."""
+    ranked, window = np.sort(points, axis=0), max(len(points) // _WINDOWS, 1)
+    widths = np.diff(ranked[::window], axis=0) + np.sqrt(floors)
+    return np.exp(np.log(widths).sum(axis=0) / max(len(widths), 1))
+
+
+def _is_lumpy(standardised: Floats, floor: float) -> bool:
+    """Whether it is bunched in groups, and not merely squeezed by a long tail."""
+    return bool((standardised**4).mean() < 3 and occupancy(standardised, floor) < _LUMPY)
 
 
 def principal_components(centred: Floats, most: int) -> tuple[Floats, Floats]:

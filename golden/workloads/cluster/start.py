@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coopmc.golden.formats import Floats, Ints
-from coopmc.golden.workloads.cluster.coordinates import coordinates
+from coopmc.golden.workloads.cluster.coordinates import coordinates, occupancy
 from coopmc.golden.workloads.cluster.model import Model, Moments, Prior
 
 _MOST_POINTS = 5000  # more are thinned out for the search
@@ -85,10 +85,8 @@ class _Search:
 
     def _lumpiness(self) -> Floats:
         """A weight for each coordinate, large where little of its range is occupied."""
-        ranked, window = np.sort(self._points, axis=0), max(len(self._points) // 20, 1)
-        gaps = np.diff(ranked[::window], axis=0) + np.sqrt(self._floors)
         deviations = np.sqrt(self._spread.diagonal())
-        occupied = np.exp(np.log(gaps).sum(axis=0) / max(len(gaps), 1)) / deviations
+        occupied = occupancy(self._points, self._floors) / deviations
         return (occupied.min() / occupied) ** 2 / deviations
 
     def _in_metric(self, metric: Floats, prior: Prior | None) -> _Found:
