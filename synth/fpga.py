@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from coopmc.errors import InputError
-from coopmc.golden.cache import cached_folder, digest, source_digest
+from coopmc.golden.cache import cached_folder, digest
 from coopmc.rtl.yosys import run_yosys
 from coopmc.synth.devices import RESOURCE_NAMES, Device, Resources
 from coopmc.synth.nextpnr import Timing, place_and_route, tool_version
@@ -38,7 +38,8 @@ def implement(verilog: str, top: str, device: Device) -> FpgaResult:
         result = FpgaResult(resources, cells, timing, tools)
         (folder / "result.json").write_bytes(msgspec.json.encode(result))
 
-    key = digest(verilog, top, device, tools, source_digest(Path(__file__).parent))
+    flow = [Path(__file__).with_stem(name).read_bytes() for name in ("fpga", "nextpnr", "devices")]
+    key = digest(verilog, top, device, tools, flow)
     stored = cached_folder("fpga", key, build) / "result.json"
     result = msgspec.json.decode(stored.read_bytes(), type=FpgaResult)
     if shortages := _shortages(result.resources, device):

@@ -1,5 +1,6 @@
 """Cell libraries, and mapping a design to one."""
 
+import gzip
 import hashlib
 import importlib.metadata
 import json
@@ -12,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from coopmc.errors import InputError, ToolError
-from coopmc.golden.cache import cached_folder, digest, source_digest
+from coopmc.golden.cache import cached_folder, digest
 from coopmc.rtl.yosys import run_yosys
 
 _NANGATE45 = "adks/freepdk-45nm/pkgs/base/stdcells.lib"
@@ -30,6 +31,16 @@ _FINE_STEPS = (
     "opt -fast",
     "abc",
     "opt -fast",
+)
+
+# Cells alone, a bit to a wire, for a timing tool. The memories' pins become ports.
+_NETLIST_STEPS = (
+    "rename -enumerate -pattern memory_% t:$mem*",
+    "expose -evert -sep _ t:$mem*",
+    "delete t:$* m:*",
+    "splitnets",
+    "opt_clean -purge",
+    "write_verilog -noattr -noexpr -simple-lhs netlist.v",
 )
 
 _INVERTER = "module probe(input a, output y); assign y = ~a; endmodule"
@@ -78,16 +89,26 @@ class Library:
     def map(self, verilog: str, top: str, *, flatten: bool = True) -> Mapping:
         return self._map(verilog, top, self.driver, flatten=flatten)
 
+    def netlist(self, verilog: str, top: str) -> bytes:
+        """The flattened design that `map` measures, as structural Verilog."""
+        folder = self._mapped(verilog, top, self.driver, flatten=True)
+        return gzip.decompress((folder / "netlist.v.gz").read_bytes())
+
     def _map(self, verilog: str, top: str, driver: str | None, *, flatten: bool) -> Mapping:
+        stored = self._mapped(verilog, top, driver, flatten=flatten) / "mapping.json"
+        return msgspec.json.decode(stored.read_bytes(), type=Mapping)
+
+    def _mapped(self, verilog: str, top: str, driver: str | None, *, flatten: bool) -> Path:
         def build(folder: Path) -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 mapping = _run(Path(scratch), self.path, verilog, top, driver, flatten)
+                netlist = Path(scratch, "netlist.v").read_bytes()
+            (folder / "netlist.v.gz").write_bytes(gzip.compress(netlist, compresslevel=1))
             (folder / "mapping.json").write_bytes(msgspec.json.encode(mapping))
 
-        flow = (source_digest(Path(__file__).parent), importlib.metadata.version("pyosys"))
+        flow = (Path(__file__).read_bytes(), importlib.metadata.version("pyosys"))
         key = digest(verilog, top, flatten, driver, self._fingerprint, flow)
-        stored = cached_folder("synth", key, build) / "mapping.json"
-        return msgspec.json.decode(stored.read_bytes(), type=Mapping)
+        return cached_folder("synth", key, build)
 
 
 @cache
@@ -128,6 +149,7 @@ def _run(
             "opt_clean",
             "memory_unpack",  # so that their bits are counted
             "tee -q -o stat.json stat -json -liberty cells.lib",
+            *_NETLIST_STEPS,
         ],
         folder,
     )
