@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from coopmc.golden.formats import Ints
+from coopmc.golden.formats import Floats, Ints
 from coopmc.golden.workloads.cluster.partitions import adjusted_rand_index
 from coopmc.workloads.judging import ComparingJudge, Outcome, Quality, Verdict
 from coopmc.workloads.workload import Setting
@@ -48,12 +48,16 @@ class PartitionJudge(ComparingJudge):
         result = self.sample(setting)
         index = max(adjusted_rand_index(_partition(result), each) for each in self.partitions)
         errors = result.mean_squared_errors[1:]
-        settled = errors <= _SETTLED * errors[len(errors) // 2 :].mean()
         scores = {"clusters": result.clusters, "mean_squared_error": result.mean_squared_error}
         if result.adjusted_rand_index is not None:
             scores["adjusted_rand_index"] = result.adjusted_rand_index
         verdict = Verdict.RIGHT if index >= self.standard - self.max_loss else Verdict.WRONG
-        return Outcome(verdict, int(settled.argmax()) + 1, index, errors, scores)
+        return Outcome(verdict, sweeps_to_settle(errors), index, errors, scores)
+
+
+def sweeps_to_settle(errors: Floats) -> int:
+    """From the mean squared error after each sweep."""
+    return int((errors <= _SETTLED * errors[len(errors) // 2 :].mean()).argmax()) + 1
 
 
 def _partition(result: "ClusterResult") -> Ints:
