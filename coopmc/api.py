@@ -8,6 +8,8 @@ from coopmc.studies.campaign import Campaign
 from coopmc.studies.explore.command import explore
 from coopmc.studies.explore.exploration import Exploration
 from coopmc.studies.faults import faults
+from coopmc.studies.reproduce.command import reproduce
+from coopmc.studies.reproduce.reproduction import Reproduction
 from coopmc.synthesis import FpgaReport, Report, synth
 from coopmc.verification import Verification, verify
 
@@ -17,12 +19,14 @@ __all__ = [
     "FpgaReport",
     "Generated",
     "Report",
+    "Reproduction",
     "Verification",
     "explore",
     "faults",
     "generate",
     "make_spec",
     "read_manifest",
+    "reproduce",
     "run",
     "synth",
     "verify",

@@ -18,6 +18,7 @@ COMMANDS = {
     "run": "run a workload in floating point, on a core's model or on its Verilog",
     "faults": "run a workload many times under faults, and report success, run time and quality",
     "explore": "find the smallest core that keeps a result right at the rate that you need",
+    "reproduce": "run both papers' experiments, and report which of their claims hold",
 }
 INTERRUPTED = 130
 
