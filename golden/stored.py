@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, get_args, get_type_hints
 
 import msgspec
 
@@ -12,6 +12,14 @@ T = TypeVar("T")
 
 class resolved(cached_property[T]):
     """A value worked out on first use, which is stored, and read back instead of worked out."""
+
+    if not TYPE_CHECKING:
+
+        def __get__(self, instance: Any, owner: Any = None) -> Any:
+            # Python 3.11 has one lock for all instances, so threads with nested specs deadlock.
+            if instance is None:
+                return self
+            return vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

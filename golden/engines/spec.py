@@ -30,6 +30,7 @@ class EngineSpec(SamplerOptions, CoreSpec):
 
     workload: ClassVar[str]  # the one whose files `--model` takes
     model_options: ClassVar[tuple[str, ...]] = ()  # those of its options that go with `--model`
+    exact_needs: ClassVar[tuple[str, ...]] = ("labels", "input_bits")  # are never rounded up
     sweep: ClassVar[str]  # what one is, for the datasheet
 
     pipeline_depth: int | None = option(
@@ -55,9 +56,7 @@ class EngineSpec(SamplerOptions, CoreSpec):
                 raise InputError(
                     f"the model needs {flag(name)} {need}, and no {cls.kind} has more than {most}"
                 )
-            roomy = (
-                need if name in ("labels", "input_bits", "clause_length") else 1 << index_bits(need)
-            )
+            roomy = need if name in cls.exact_needs else 1 << index_bits(need)
             capacities[name] = max(least, min(roomy, most))
         spec: Self = construct(cls, cls.kind, **capacities | options)
         spec.check_fit(model)

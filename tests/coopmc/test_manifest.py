@@ -1,10 +1,13 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Barrier
 
 import pytest
 
 from coopmc.api import generate, read_manifest, verify
 from coopmc.errors import InputError
+from coopmc.golden.stored import resolved
 from coopmc.manifest import resolve_core
 from core_cases import every_core
 
@@ -71,3 +74,15 @@ def test_a_manifest_takes_no_options_and_needs_its_verilog(tmp_path):
     core.verilog.unlink()
     with pytest.raises(InputError, match="cannot read the manifest's Verilog"):
         verify(core.manifest, name=core.name)
+
+
+def test_two_threads_can_work_out_two_specs_at_once():
+    both_inside = Barrier(2, timeout=5)
+
+    class Spec:
+        @resolved
+        def place(self):
+            return both_inside.wait()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert set(pool.map(lambda spec: spec.place, [Spec(), Spec()])) == {0, 1}

@@ -58,6 +58,7 @@ class SatEngineSpec(EngineSpec):
     kind = "sat-engine"
     workload = "sat"
     model_options = ("alpha", "beta", "k")
+    exact_needs = ("clause_length",)
     sweep = "one flip"
 
     variables: int = option(256, "most variables", (2 * WORD_BITS, 1 << 16))
