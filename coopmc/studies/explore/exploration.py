@@ -108,7 +108,8 @@ class Exploration:
         row = {
             "sampler": figures["sampler"],
             "lanes": str(figures["lanes"]),
-            "input": "{input_bits}.{fraction_bits} {unit}".format(**figures),
+            "bits (fraction)": "{input_bits} ({fraction_bits})".format(**figures),
+            "unit": figures["unit"],
             "stages": str(figures["pipeline_depth"]),
             "error": f"{point.error:.2%}",
             self.goal.area_unit: f"{about}{area:,.0f}",

@@ -33,13 +33,15 @@ def encode_report(found: Exploration) -> bytes:
         Heading("The Pareto front"),
         Paragraph(
             "Each of these was synthesized and verified, and no other is both smaller and quicker. "
-            "An input of 9.3 has nine bits, three of them fraction. The error is the worst total "
-            "variation over the test suite, with the input's rounding unless its format was given."
+            "The bits are those of one input. The error is the worst total variation over the test "
+            "suite, with the input's rounding unless its format was given."
         ),
         found.table(found.front),
         Figure.of_plot(
-            _Front("Area against throughput", "samples per second", goal.area_unit, found),
-            "Dashed lines are constraints.",
+            _Front(
+                "Area against throughput", "samples per second", f"area, {goal.area_unit}", found
+            ),
+            "A constraint on area or throughput, if there is one, is a dashed line.",
         ),
         *(_quality(found, found.assessor) if found.assessor else ()),
         Heading("The command for each point"),
