@@ -20,7 +20,7 @@ COMMANDS = {
     "explore": "find the smallest core that keeps a result right at the rate that you need",
     "reproduce": "run both papers' experiments, and report which of their claims hold",
 }
-INTERRUPTED = 130
+INTERRUPTED, UNREAD = 130, 141  # as a shell gives for SIGINT and SIGPIPE
 
 
 class Parser(argparse.ArgumentParser):
@@ -34,8 +34,8 @@ def command_line() -> int:
     # would take a fifth of a short command's time, and as much again at exit.
     gc.set_threshold(200_000)
     status = main()
-    if status == INTERRUPTED:
-        os._exit(status)  # or Python would wait for threads whose work nobody wants
+    if status in (INTERRUPTED, UNREAD):
+        os._exit(status)  # or Python would wait for threads, and flush output, that nobody wants
     gc.freeze()
     return status
 
@@ -44,7 +44,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' words, in a narrow encoding
     try:
-        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # as after `| head`
+        return UNREAD
     except CoopmcError as error:
         print(f"coopmc: {error}", file=sys.stderr)
         return error.exit_status

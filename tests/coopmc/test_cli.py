@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -115,3 +116,12 @@ def test_the_api_and_the_specs_load_neither_numba_nor_amaranth():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert not {"numba", "amaranth", "scipy", "matplotlib"} & set(loaded.stdout.split())
+
+
+def test_a_reader_that_has_gone_gets_no_complaint():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "coopmc", "--version"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
