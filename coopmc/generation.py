@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Container
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ from coopmc.rendering import templates
 from coopmc.sim.plan import port_vectors
 
 _PROGRAM_FORMAT = 1
+_IMAGE, _LEGEND, _DATA = ".image.hex", ".model.json", ".data.hex"
 _TESTBENCH_VECTORS = 64
 _TEMPLATES = {
     ".v": "core.v.j2",
@@ -56,8 +58,21 @@ def generate(
     named = resolve_core(core, name, **options)
     contents = core_files(named, folder)
     write_whole(contents)
+    if isinstance(named.spec, EngineSpec):
+        _drop_stale_program(named.spec, folder / named.name, contents.keys())
     verilog, manifest = (folder / f"{named.name}{end}" for end in (".v", ".json"))
     return Generated(named.name, named.spec, verilog, manifest, list(contents))
+
+
+def _drop_stale_program(spec: EngineSpec, stem: Path, written: Container[Path]) -> None:
+    """An earlier model's files stay only if they still suit the engine beside them."""
+    image, *others = (stem.with_suffix(end) for end in (_IMAGE, _LEGEND, _DATA))
+    if image.is_file() and (
+        image in written or not image.read_bytes().startswith(b"%08x" % spec.layout)
+    ):
+        for path in (image, *others):
+            if path not in written:
+                path.unlink(missing_ok=True)
 
 
 def core_files(core: Core, folder: Path) -> dict[Path, bytes]:
@@ -96,12 +111,12 @@ def _program_texts(program: Program) -> dict[str, str]:
     """The two streams as `$readmemh` reads them, and what else a host needs to know."""
     described = {"format": _PROGRAM_FORMAT, "settings": program.settings, **program.legend}
     texts = {
-        ".image.hex": "".join(f"{word:08x}\n" for word in program.image.tolist()),
-        ".model.json": json.dumps(described, indent=2) + "\n",
+        _IMAGE: "".join(f"{word:08x}\n" for word in program.image.tolist()),
+        _LEGEND: json.dumps(described, indent=2) + "\n",
     }
     if program.data is not None:
         beats = program.data[:, ::-1].tobytes()
-        texts[".data.hex"] = beats.hex("\n", program.data.shape[1]) + "\n"
+        texts[_DATA] = beats.hex("\n", program.data.shape[1]) + "\n"
     return texts
 
 

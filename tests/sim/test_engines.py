@@ -100,6 +100,26 @@ def test_an_image_names_the_engine_that_it_is_for():
     assert layouts[0] == layouts[2] != layouts[1]
 
 
+@pytest.mark.parametrize(
+    ("kind", "option", "values"),
+    [("mrf-engine", "columns", (64, 256, 512)), ("sat-engine", "clause_length", (4, 5, 7))],
+)
+def test_an_image_names_the_limits_that_no_section_shows(kind, option, values):
+    assert len({make_spec(kind, **{option: value}).layout for value in values}) == len(values)
+
+
+def test_a_models_files_stay_only_beside_an_engine_that_they_suit(tmp_path):
+    def models_files(**options):
+        generate("sat-engine", name="top", output=tmp_path, **options)
+        return {path.name for path in tmp_path.glob("top.*.*")}
+
+    (tmp_path / "top.data.hex").write_text("00\n")
+    sizes = {"variables": 64, "clauses": 16, "literals": 64, "clause_length": 2, "occurrences": 4}
+    assert models_files(model=[[1, -2]], **sizes) == {"top.image.hex", "top.model.json"}
+    assert models_files(seed=2, **sizes) == {"top.image.hex", "top.model.json"}
+    assert models_files(**sizes | {"clauses": 32}) == set()
+
+
 def test_a_new_model_needs_no_new_verilog(tmp_path, cli):
     (tmp_path / "f.cnf").write_text("p cnf 3 2\n1 -2 0\n2 3 0\n")
     empty = generate("sat-engine", name="top", output=tmp_path / "empty")

@@ -187,7 +187,8 @@ class SatEngineSpec(EngineSpec):
 
     @property
     def image_format(self) -> tuple[int, ...]:
-        return (self.count_bits,)
+        """The highest label: a longer clause would make two draws."""
+        return (self.clause_length - 1,)
 
     @property
     def report_words(self) -> int:
