@@ -8,6 +8,7 @@ from coopmc.files import PathLike
 from coopmc.golden.cores.options import Option, flag, option, options_of, validate
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.manifest import Core, read_manifest, resolve_core
+from coopmc.progress import notice
 from coopmc.registry import spec_class
 from coopmc.synthesis import synth
 from coopmc.workloads import WORKLOADS, workload_class
@@ -83,6 +84,10 @@ class EngineRun:
         """The clock is measured here, so that a design that does not fit costs no run."""
         core: Core = self._stored or resolve_core(spec)
         if self._target:
+            notice(
+                f"measuring the engine's clock on {self._target}. The first time, this can take "
+                "minutes; --clock-mhz skips it."
+            )
             subject = core.manifest_path or spec
             self._clock_mhz = synth(subject, target=self._target, blocks=False).fmax_mhz
         return core.verilog(), core.name

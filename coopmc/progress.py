@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import Event
+from threading import Event, Thread
 
 _stop: ContextVar[Event | None] = ContextVar("stop", default=None)
 
@@ -28,10 +28,20 @@ def _report_unseen(done: int, total: int) -> None:
         raise Abandoned
 
 
+def _is_watched() -> bool:
+    return not _stop.get() and sys.stderr.isatty()
+
+
+def notice(text: str) -> None:
+    """Say why a wait is about to begin."""
+    if _is_watched():
+        print(f"coopmc: {text}", file=sys.stderr)
+
+
 @contextmanager
 def progress_bar(title: str, unit: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function to call with the work done so far and its total."""
-    if _stop.get() or not sys.stderr.isatty():
+    if not _is_watched():
         yield _report_unseen
         return
 
@@ -43,4 +53,14 @@ def progress_bar(title: str, unit: str) -> Iterator[Callable[[int, int], None]]:
             bar.total = total
             bar.update(done - bar.n)
 
-        yield show
+        def tick() -> None:  # so that the clock moves through a step that takes minutes
+            while not ended.wait(1):
+                bar.refresh()
+
+        ended, ticker = Event(), Thread(target=tick, daemon=True)
+        ticker.start()
+        try:
+            yield show
+        finally:
+            ended.set()
+            ticker.join()

@@ -1,6 +1,7 @@
 """`synth`: area or FPGA resources, clock and throughput."""
 
 import os
+import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -35,6 +36,8 @@ class SynthOptions:
             raise InputError(f"--liberty is for standard cells; drop it or --target {self.target}")
         if self.target not in FAMILIES and self.device is not None:
             raise InputError("--device names an FPGA part, so it needs --target ecp5 or ice40")
+        if self.target in FAMILIES:
+            find_device(self.target, self.device)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +109,7 @@ def synth(
     cores = [resolve_core(core, name, **options | each) for each in varied or [{}]]
     reports = []
     with ThreadPoolExecutor(os.cpu_count()) as pool, progress_bar("synth", "core") as progress:
+        progress(0, len(cores))
         for report in pool.map(flow, cores, (each.verilog() for each in cores)):
             reports.append(report)
             progress(len(reports), len(cores))
@@ -153,6 +157,9 @@ def _asic_report(core: Core, verilog: str, library: "Library", blocks: bool) -> 
 def _fpga_report(core: Core, verilog: str, device: Device) -> FpgaReport:
     from coopmc.synth.fpga import implement
 
+    code = re.sub(r"//[^\n]*|/\*.*?\*/", "", verilog, flags=re.DOTALL)
+    if device.capacity and not re.search(rf"\bmodule\s+{core.name}\b[^;]*\bclk\b", code):
+        raise InputError(f"module {core.name} has no port named clk, so it cannot be timed")
     result = implement(verilog, core.name, device)
     report = FpgaReport(
         **_facts(core),

@@ -140,3 +140,10 @@ def test_other_parts_are_routed(part):
     result = fpga.implement(EVERY_RESOURCE, "t", device)
     assert result.resources.dsps == min(1, device.capacity.dsps)
     assert result.timing.fmax_mhz > 10
+
+
+def test_verilog_whose_clock_was_renamed_gets_one_message(tmp_path):
+    core = generate("norm-tree", labels=2, output=tmp_path)
+    core.verilog.write_text(core.verilog.read_text().replace("clk", "clock /* was clk */"))
+    with pytest.raises(InputError, match="has no port named clk"):
+        synth(core.manifest, target="ice40")
