@@ -20,10 +20,10 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     constraints = options_of(Goal)
     add_options(parser, "constraints", constraints)
     add_options(parser, "how", options_of(ExploreOptions) | options_of(RunnerOptions))
-    if any(word in WORKLOADS for word in arguments) or not "".join(arguments or "-").startswith(
-        "-"
-    ):
-        add_workload(parser, arguments, study=True)
+    # A folder or a core may be named after a workload, so those options' values are set aside.
+    _, rest = parser.parse_known_args([word for word in arguments if word not in ("-h", "--help")])
+    if rest and (not rest[0].startswith("-") or WORKLOADS.keys() & rest):
+        add_workload(parser, rest, study=True)
     else:
         parser.epilog = f"Or give WORKLOAD FILE... first: one of {', '.join(WORKLOADS)}."
         add_options(parser, "without a workload", {"labels": options_of(GibbsSpec)["labels"]})

@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 
 from coopmc.api import explore, make_spec, read_manifest, run, synth, verify
+from coopmc.errors import NoAnswerError
 from coopmc.golden.workloads.diagnostics import Diagnosis, diagnose_labels
-from coopmc.studies.explore import space
+from coopmc.studies.explore import jobs, space
 from coopmc.studies.explore.estimate import estimate
 from coopmc.studies.explore.goal import Goal
 from coopmc.studies.explore.jobs import error_with_rounding
 from coopmc.studies.explore.quality import Assessor
 from coopmc.studies.runner import Runner
-from coopmc.workloads.judging import CurveJudge, Measured, Quality
+from coopmc.workloads.judging import CurveJudge, Judge, Measured, Outcome, Quality, Verdict
 
 SMALL = ("--labels", 3, "--max-error", 0.05, "--sampler", "gumbel")
 
@@ -98,6 +99,62 @@ def test_estimates_are_near_synthesis_on_cores_that_they_were_not_fitted_to(opti
     assert rate == pytest.approx(report.samples_per_second, rel=0.3)
 
 
+def estimated(target, device, spec):
+    return estimate(spec, target)
+
+
+def no_failures(download, job):
+    return []
+
+
+def too_large(target, device, spec):
+    return "candidate does not fit the part"
+
+
+@pytest.fixture
+def unbuilt(monkeypatch):
+    """For tests of the search alone."""
+    monkeypatch.setattr(jobs, "synthesize", estimated)
+    monkeypatch.setattr(jobs, "failures", no_failures)
+
+
+def test_fixing_one_part_of_a_table_leaves_the_rest_to_meet_the_error(unbuilt):
+    fixed = {"labels": 4, "lanes": 4, "sampler": "tree", "index": "round"}
+    fine, coarse = (explore(max_error=error, **fixed).chosen for error in (0.004, 0.08))
+    assert fine.error <= 0.004 < 0.01 < coarse.spec.accuracy.worst_tv <= 0.08
+
+
+def test_a_fixed_table_that_is_too_coarse_is_shown_as_the_nearest(unbuilt):
+    found = explore(labels=4, lanes=4, table_size=8, table_bits=4, max_error=0.002)
+    assert [miss.constraint for miss in found.binding] == ["max_error"]
+    assert found.nearest.spec.table_size == 8
+
+
+@pytest.mark.signoff
+def test_a_fixed_width_is_split_to_suit_the_workload(unbuilt):
+    found = explore("sort", np.arange(9)[::-1], input_bits=6, seeds=10)
+    assert found.chosen.spec.log.bits == 6
+    assert len(found.chosen.quality.outcomes) == 10
+
+
+def test_a_part_that_nothing_fits_is_named(unbuilt, monkeypatch, cli):
+    monkeypatch.setattr(jobs, "synthesize", too_large)
+    status, _, error = cli("explore", *SMALL, "--target", "ice40")
+    assert status == 2
+    assert "--device binds: even the smallest candidate does not fit" in error
+
+
+def test_a_core_may_be_named_after_a_workload(unbuilt, cli):
+    status, output, _ = cli("explore", "--name", "stereo", *SMALL)
+    assert (status, "--name stereo" in output) == (0, True)
+
+
+def test_an_input_is_never_overwritten(tmp_path, cli):
+    (points := tmp_path / "front.csv").write_text("1,2\n3,4\n")
+    status, _, error = cli("explore", "cluster", points, "-o", tmp_path)
+    assert (status, "will not be overwritten" in error) == (2, True)
+
+
 def test_the_error_counts_the_inputs_rounding():
     # Two labels, each rounded by up to half a nat: TV can reach 2 σ(1/2) - 1, or 0.245.
     coarse = make_spec(labels=2, fraction_bits=0, max_error=0.02)
@@ -153,6 +210,29 @@ def test_quality_is_judged_against_floats_spread(tmp_path, monkeypatch, goal, ha
     assert [constraint for constraint, *_ in assessment.misses] == missed
 
 
+@dataclass(frozen=True, kw_only=True)
+class CheckedJudge(Judge):
+    """A run fails with the chance that a core's options give, or else with `failing`."""
+
+    step_unit, quality, default_runs, criterion = "flips", Quality("clauses"), 400, "it solves"
+    failing: float
+
+    def _run(self, setting):
+        chance = getattr(setting.backend, "core_options", {}).get("failing", self.failing)
+        failed = np.random.default_rng(setting.seed).random() < chance
+        return Outcome(Verdict.UNFINISHED if failed else Verdict.RIGHT, 10)
+
+
+def test_a_checked_loss_counts_from_floats_own_failures(tmp_path, monkeypatch):
+    monkeypatch.setenv("COOPMC_CACHE", str(tmp_path))
+    with Runner() as runner:
+        assessor = Assessor(CheckedJudge(failing=0.2), Goal(max_loss=0.2), runner, 1, None)
+        within, beyond = assessor.assess([(("failing", 0.35),), (("failing", 0.48),)])
+        assert (len(within.misses), len(beyond.misses)) == (0, 1)
+        with pytest.raises(NoAnswerError, match="float itself fails"):
+            Assessor(CheckedJudge(failing=1), Goal(), runner, 1, 5)
+
+
 def test_a_chains_diagnosis_agrees_with_theory():
     rng = np.random.default_rng(0)
     # Two states, left with chance q: a sweep is worth q / (1 - q) of a sample.
@@ -174,6 +254,7 @@ def test_a_chains_diagnosis_agrees_with_theory():
         ("--labels 4 --lanes 5", "--lanes must be from 1 to 4"),
         ("--labels 4 --name front", "--name cannot be front"),
         ("--labels 4 --device LFE5U-85F-6", "needs --target"),
+        ("stereo a.png b.png --target ecp5 --device 86F", "--device for ecp5 must be one of"),
         ("sterio a b", "did you mean 'stereo'"),
         ("stereo missing.png missing.png", "missing.png"),
     ],

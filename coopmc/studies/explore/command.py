@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from coopmc.errors import InputError
-from coopmc.files import PathLike, check_writable, write_whole
+from coopmc.files import PathLike, write_whole
 from coopmc.generation import core_files
 from coopmc.golden.cores.gibbs import DEFAULT_ERROR, GibbsSpec
 from coopmc.golden.cores.options import (
@@ -20,7 +20,7 @@ from coopmc.golden.cores.options import (
     validate,
 )
 from coopmc.manifest import resolve_core
-from coopmc.running import BackendChoice
+from coopmc.running import BackendChoice, check_destinations
 from coopmc.studies.explore.exploration import SAVED_FORMAT, Exploration
 from coopmc.studies.explore.goal import Goal
 from coopmc.studies.explore.jobs import workloads_core
@@ -33,6 +33,7 @@ from coopmc.workloads import workload_class
 from coopmc.workloads.workload import Workload
 
 _FRONT = "front"
+_OWN_FILES = (f"{_FRONT}.json", f"{_FRONT}.csv", "report.html")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +49,7 @@ class ExploreOptions:
 
     def __post_init__(self) -> None:
         validate(self)
-        if self.name == _FRONT:
+        if str(self.name).lower() == _FRONT:
             raise InputError(f"--name cannot be {_FRONT}, since {_FRONT}.json is the Pareto front")
 
 
@@ -70,7 +71,10 @@ def explore(
     pinned = dict(BackendChoice.take("fixed", how.download, options).core_options)
     resolve_core("gibbs", how.name, labels=2)  # refuses a bad name before any work
     if output is not None:
-        check_writable(Path(output, "any"))
+        for name in _OWN_FILES:
+            check_destinations(
+                [*inputs, *options.values()], Path(output, name), lambda _: None, None
+            )
 
     with Runner(workers=workers, scheduler=scheduler) as runner:
         if workload is None:
@@ -128,9 +132,6 @@ def _labels_of(judge: Any) -> int:
 def _files(found: Exploration, folder: Path) -> dict[Path, bytes]:
     saved = json.dumps({"format": SAVED_FORMAT} | found.summary(), indent=2)
     core = found.chosen and resolve_core(found.chosen.spec, found.name)
-    return {
-        folder / f"{_FRONT}.json": f"{saved}\n".encode(),
-        folder / f"{_FRONT}.csv": found.csv(),
-        folder / "report.html": encode_report(found),
-        **(core_files(core, folder) if core else {}),
-    }
+    contents = (f"{saved}\n".encode(), found.csv(), encode_report(found))
+    files = {folder / name: content for name, content in zip(_OWN_FILES, contents, strict=True)}
+    return files | (core_files(core, folder) if core else {})

@@ -1,4 +1,4 @@
-"""A core's area and throughput without synthesis: within a quarter or so on standard cells."""
+"""A core's area and throughput without synthesis: within about 30 % on standard cells."""
 
 from itertools import accumulate, pairwise
 from typing import NamedTuple

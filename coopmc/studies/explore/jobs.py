@@ -84,7 +84,7 @@ def synthesize(target: str, device: str | None, spec: GibbsSpec) -> Cost | str:
     try:
         report = synth(spec, name=_TOP, target=target, device=device, blocks=False)
     except InputError as error:
-        return str(error)
+        return str(error).removeprefix("the ")
     return Cost(report.area_um2 if target == ASIC else report.luts, report.samples_per_second)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coopmc.errors import NoAnswerError
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.diagnostics import Diagnosis
 from coopmc.running import BackendChoice
@@ -53,20 +54,38 @@ class Assessor:
         self, judge: Judge, goal: Goal, runner: Runner, seed: int, seeds: int | None
     ) -> None:
         self._goal, self._runner = goal, runner
-        self._compares = isinstance(judge, ComparingJudge)
+        self.compares = isinstance(judge, ComparingJudge)
         # The limit stays out of the judge, so that another one needs no new runs.
         self.judge = judge = calibrated(judge, runner, seed)
         usual = judge.max_loss if isinstance(judge, ComparingJudge) else 0.0
         self.max_loss = usual if goal.max_loss is None else goal.max_loss
-        count = seeds or (_SEEDS if self._compares else judge.default_runs)
+        count = seeds or (_SEEDS if self.compares else judge.default_runs)
         self.seeds = run_seeds(seed, count, family=2)
         (self._float_runs,) = self._map(_outcome, [None], self.seeds, "float runs")
+        self.floating = Assessment(self._float_runs, self._losses(self._float_runs))
+        self._check_float()
         (diagnoses,) = self._map(_diagnosis, [None], self.seeds[:_FLOAT_DIAGNOSES], "float chains")
-        worst = None
         if None not in diagnoses:
             r_hats, samples = zip(*diagnoses, strict=True)
-            worst = Diagnosis(max(r_hats), min(samples))
-        self.floating = Assessment(self._float_runs, self._losses(self._float_runs), worst)
+            self.floating = replace(self.floating, diagnosis=Diagnosis(max(r_hats), min(samples)))
+
+    @property
+    def limit(self) -> float:
+        """On a core's mean loss. Where answers are checked, float's own failures are allowed."""
+        return self.max_loss + (0 if self.compares else float(self.floating.losses.mean()))
+
+    def _like_float(self, runs: int) -> float:
+        """The most that so many runs can lose, and not be told from float."""
+        return float(self.floating.losses.mean() + 2 * self.floating.spread * np.sqrt(2 / runs))
+
+    def _check_float(self) -> None:
+        """If float itself fails, every core would pass or none would."""
+        losses = self.floating.losses
+        if np.isnan(losses).any() or (not self.compares and self._like_float(len(losses)) >= 1):
+            raise NoAnswerError(
+                "no answer: float itself fails too often for a core to be judged against it; give "
+                "the workload a larger budget, or an easier input"
+            )
 
     def assess(self, cores: Sequence[Options]) -> list[Assessment]:
         """In rounds, so that a core that fails one costs nothing in the next."""
@@ -75,7 +94,7 @@ class Assessor:
         def hopeful() -> list[Options]:
             return [core for core in cores if core not in found or not found[core].misses]
 
-        first_round = [self.seeds[:_FIRST_SEEDS]] * self._compares
+        first_round = [self.seeds[:_FIRST_SEEDS]] * self.compares
         for seeds in [*first_round, self.seeds]:
             tried = hopeful()
             for core, runs in zip(tried, self._map(_outcome, tried, seeds, "runs"), strict=True):
@@ -112,14 +131,14 @@ class Assessor:
         loss, misses = float(assessment.losses.mean()), []
         spread = max(floating.spread, assessment.spread * (len(runs) == len(self.seeds)))
         # A core that cannot be told from float passes, however tight the limit.
-        like_float = floating.losses.mean() + 2 * floating.spread * np.sqrt(2 / len(runs))
-        allowed = max(self.max_loss - SPREADS_IN_HAND * spread * self._compares, like_float)
+        in_hand = SPREADS_IN_HAND * spread * self.compares
+        allowed = max(self.limit - in_hand, self._like_float(len(runs)))
         if np.isnan(loss):
             misses.append(("max_loss", np.inf, "a run gave no trustworthy answer"))
         elif loss > allowed:
             how = f"it loses {loss:.3g}, where the spread between seeds allows {allowed:.3g}"
             misses.append(("max_loss", loss / max(allowed, 1e-12), how))
-        elif not self._compares and self._goal.min_ess:
+        elif not self.compares and self._goal.min_ess:
             median, usual = _steps(runs, 50), _steps(self._float_runs, 75)
             if median > usual:
                 how = f"its median run takes {median:,.0f} steps, past float's 75th percentile"

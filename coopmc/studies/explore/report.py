@@ -66,13 +66,17 @@ def _quality(found: Exploration, assessor: Assessor) -> Iterator[Part]:
     judged = [point for point in found.points if point.quality]
     if not judged:
         return
-    floating, name, best = assessor.floating, assessor.judge.quality.name, found.nearest
+    floating, best = assessor.floating, found.nearest
+    if assessor.compares:
+        loss = f"loss in {assessor.judge.quality.name}"
+        rule = f"lie {SPREADS_IN_HAND} of those under {assessor.limit:g}"
+    else:
+        loss, rule = "share of runs that fail", f"be at most {assessor.limit:g}"
     cells = quality_cells(floating.figures(), bool(floating.diagnosis))
     yield Heading("Quality against float")
     yield Paragraph(
-        f"The loss is in {name}, on {len(assessor.seeds)} seeds, with its standard deviation. Its "
-        f"mean must lie {SPREADS_IN_HAND} of those under {assessor.max_loss:g}, or be no different "
-        "from float's. Float has "
+        f"The tables give the {loss}, on {len(assessor.seeds)} seeds, with its standard deviation. "
+        f"Its mean must {rule}, or be no different from float's. Float has "
         + ", ".join(f"{key} {value}" for key, value in cells.items())
         + "."
     )
@@ -87,10 +91,10 @@ def _quality(found: Exploration, assessor: Assessor) -> Iterator[Part]:
     if coarsest.error > best.error:
         shown["coarsest core tried"] = coarsest
     plots: list[Plot] = [
-        _Losses("Loss against error", "worst total variation, %", f"loss in {name}, %", found)
+        _Losses("Loss against error", "worst total variation, %", f"{loss}, %", found)
     ]
     assessments = {"float": floating} | {k: p.quality for k, p in shown.items() if p.quality}
-    if curves := _mean_curves(name, assessments):
+    if curves := _mean_curves(assessor.judge.curve_name, assessments):
         plots.append(curves)
     yield Figure.of_plot(plots, "Bars are one standard deviation. The band is float's own spread.")
 
@@ -163,7 +167,7 @@ class _Losses(NamedTuple):
         mean, spread = 100 * assessor.floating.losses.mean(), 100 * assessor.floating.spread
         drawn = {
             "float": axes.axhspan(mean - spread, mean + spread, color="0.85"),
-            "limit": axes.axhline(100 * assessor.max_loss, linestyle="--", color="C1"),
+            "limit": axes.axhline(100 * assessor.limit, linestyle="--", color="C1"),
         }
         for point in self.found.points:
             if quality := point.quality:

@@ -36,6 +36,8 @@ class Search:
         self._subject, self._goal, self._pinned = subject, goal, pinned
         self._runner, self._assessor, self._download = runner, assessor, download
         self._ladder = space.ladder(goal.max_error, assessor is not None)
+        if assessor is None and "input_bits" in pinned:  # only a workload can judge their split
+            self._ladder = [{"max_error": rung["max_error"]} for rung in self._ladder]
         self._refusals: dict[Options, str] = {}
         self.points: dict[Options, Point] = {}
 
@@ -60,10 +62,12 @@ class Search:
         able = [s for s in shapes if SMALLEST_ERROR[s["sampler"]] <= 0.6 * (goal.max_error or 1)]
         shapes = able or [s for s in shapes if s["sampler"] != "gumbel"] or shapes
         middle = len(self._ladder) // 2 if self._assessor else 1
-        sized = zip(shapes, self._size((shape, middle) for shape in shapes), strict=True)
-        known = [(shape, point) for shape, point in sized if point]
-        if not known:
-            raise InputError(next(iter(self._refusals.values())))
+        for rung in (middle, 0):
+            sized = zip(shapes, self._size((shape, rung) for shape in shapes), strict=True)
+            if known := [(shape, point) for shape, point in sized if point]:
+                break
+        else:
+            raise InputError(self._refusals[self._options(shapes[0], 0)])
         known.sort(key=lambda pair: _distance(pair[1], goal))
         costs = [point.estimate for _, point in known]
         return [known[0][0]] + [
@@ -83,11 +87,13 @@ class Search:
         """
         rungs = range(len(self._ladder))
 
-        def will_do(rung: int) -> bool:
-            return self._precise(shapes[:1], rung)[0]
+        def fine_enough(rung: int) -> bool:
+            """A rung that the fixed options cannot reach says nothing against those below it."""
+            passed = self._precise(shapes[:1], rung)[0]
+            return passed or self._options(shapes[0], rung) in self._refusals
 
         # The coarsest often will, and a rung that passes costs more to judge than one that fails.
-        start = 0 if will_do(0) else bisect_left(rungs, True, lo=1, key=will_do)
+        start = 0 if fine_enough(0) else bisect_left(rungs, True, lo=1, key=fine_enough)
         finalists = []
         for rung in rungs[start:]:
             passed = self._precise(shapes, rung)
@@ -95,6 +101,7 @@ class Search:
             shapes = [shape for shape, ok in zip(shapes, passed, strict=True) if not ok]
         if finalists:
             return [point for point in finalists if point]
+        # It has been tried and has failed, so it cannot be taken for one that meets the goal.
         return [next(p for rung in reversed(rungs) for p in self._size([(shapes[0], rung)]) if p)]
 
     def _precise(self, shapes: Sequence[Shape], rung: int) -> list[bool]:
@@ -108,8 +115,19 @@ class Search:
                 point.quality = assessment
         return [point is not None and not point.precision_misses(self._goal) for point in points]
 
+    def _options(self, shape: Shape, rung: int) -> Options:
+        return space.core_options(shape, self._ladder[rung], self._pinned)
+
     def _size(self, wanted: Iterable[tuple[Shape, int]]) -> list[Point | None]:
-        keys = [space.core_options(shape, self._ladder[n], self._pinned) for shape, n in wanted]
+        """A table that the user has fixed, and that cannot reach a rung, has its own error."""
+        keys = [self._options(shape, rung) for shape, rung in wanted]
+        self._add_points(keys)
+        if space.fixes_table(self._pinned):
+            keys = [key if key in self.points else space.without("max_error", key) for key in keys]
+            self._add_points(keys)
+        return [self.points.get(key) for key in keys]
+
+    def _add_points(self, keys: list[Options]) -> None:
         new = [key for key in dict.fromkeys(keys) if key not in self.points]
         sizings = self._runner.map(partial(jobs.size, self._subject), new, "sizing")
         format_given = self._pinned.keys() & {"input_bits", "fraction_bits"}
@@ -120,7 +138,6 @@ class Search:
                 spec = sizing.spec
                 error = spec.accuracy.worst_tv if format_given else sizing.rounded_error
                 self.points[key] = Point(key, spec, error, estimate(spec, self._goal.target))
-        return [self.points.get(key) for key in keys]
 
     def _at_other_depths(self, finalists: list[Point]) -> list[Point]:
         """Fewer registers may shrink the choice, and more may let a smaller one be quick enough.
@@ -129,7 +146,8 @@ class Search:
         """
         built = sorted((p for p in finalists if p.measured), key=lambda point: point.cost.area)
         if not built:
-            raise InputError(str(finalists[0].unbuilt))
+            smallest = min(finalists, key=lambda point: point.cost.area)
+            raise InputError(f"--device binds: even the smallest {smallest.unbuilt}")
         best = built.index(nearest(built, self._goal))
         variants = []
         for point in built[max(0, best - 1) : best + 1]:

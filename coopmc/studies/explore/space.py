@@ -13,6 +13,7 @@ Options = tuple[tuple[str, Any], ...]  # of a `gibbs` core, in the order of thei
 
 _ERRORS = (0.1, 0.05, 0.025, 0.01, 0.005, 0.002, 0.001, 0.0005)
 _USUAL_LANES = 64  # wider cores take minutes to synthesize, so they must be needed
+_TABLE_OPTIONS = {"table_size", "table_bits", "threshold_bits", "index", "exp"}
 _SLOWEST_CLOCK = {"nangate45": 1e9, "ecp5": 8e7, "ice40": 4e7}
 
 
@@ -28,7 +29,14 @@ def shapes(
         return [{"sampler": pinned["sampler"], "lanes": count} for count in lanes]
     # The paper's slower samplers save area only beside a PG step that is as slow.
     by_sampler = {"gumbel": lanes, "pipe-tree": lanes, "tree": lanes[:1], "sequential": lanes[:1]}
+    if fixes_table(pinned):
+        del by_sampler["gumbel"]
     return [{"sampler": name, "lanes": n} for name, counts in by_sampler.items() for n in counts]
+
+
+def fixes_table(pinned: Mapping[str, Any]) -> bool:
+    """Whether the user has fixed a part of the paper's designs, which then bounds the error."""
+    return bool(pinned.keys() & _TABLE_OPTIONS) or not pinned.get("dynorm", True)
 
 
 def ladder(max_error: float | None, has_workload: bool) -> list[dict[str, Any]]:
@@ -62,13 +70,13 @@ def core_options(
     """Base-2 inputs spare every lane a scaling, which PG gets for nothing in its temperature."""
     options = {"unit": "log2", **shape, **precision}
     options["max_error"] = max(options["max_error"], SMALLEST_ERROR[shape["sampler"]])
-    if "input_bits" in pinned:
-        del options["fraction_bits"]
-    if pinned.keys() & {"table_size", "table_bits", "threshold_bits", "index", "exp", "dynorm"}:
-        options = {
-            key: value for key, value in options.items() if key not in ("max_error", "reach")
-        }
+    if fixes_table(pinned):
+        options.pop("reach", None)
     return ordered({**options, **pinned}.items())
+
+
+def without(name: str, options: Options) -> Options:
+    return tuple(pair for pair in options if pair[0] != name)
 
 
 def other_depths(spec: GibbsSpec) -> list[int]:
