@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coopmc.golden.cores.options import chosen_options, flags_for
+from coopmc.golden.cores.options import chosen_options, flag, flags_for
 from coopmc.plots import Curves, Plot
 from coopmc.studies.explore.exploration import Exploration, quality_cells
 from coopmc.studies.explore.quality import R_HAT_MARGIN, SPREADS_IN_HAND, Assessment, Assessor
@@ -171,7 +171,8 @@ class _Losses(NamedTuple):
         }
         for point in self.found.points:
             if quality := point.quality:
-                name, style = ("fails", "xC3") if quality.misses else ("passes", "oC0")
+                name = f"misses {flag(quality.misses[0][0])}" if quality.misses else "passes"
+                style = {"passes": "oC0", "misses --min-ess": "sC4"}.get(name, "xC3")
                 loss = (100 * quality.losses.mean(), 100 * quality.spread)
                 drawn[name] = axes.errorbar(100 * point.error, *loss, fmt=style)
         return drawn
