@@ -1,82 +1,27 @@
 """Bayesian networks and other discrete factor graphs (CoopMC section II-C)."""
 
-import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-
-from coopmc.errors import InputError, NoAnswerError
+from coopmc.errors import InputError
 from coopmc.formats.networks import read_network
-from coopmc.formats.networks.uai import encode_marginals, read_evidence
+from coopmc.formats.networks.uai import read_evidence
 from coopmc.formats.text import content_suffix
 from coopmc.golden.cores.options import option, unknown_name
 from coopmc.golden.engines.graph.schedule import Problem
-from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.bn.blocks import WHOLE_LIMIT, Plan, blocked, single_sites
 from coopmc.golden.workloads.bn.builtin import BUILT_IN, built_in
-from coopmc.golden.workloads.bn.convergence import CHAINS, Check, Goal, Posterior
+from coopmc.golden.workloads.bn.convergence import CHAINS, Goal, Posterior
 from coopmc.golden.workloads.bn.graph import Graph
 from coopmc.golden.workloads.bn.network import Network
-from coopmc.golden.workloads.diagnostics import Diagnosis
-from coopmc.plots import Curves
 from coopmc.progress import progress_bar
-from coopmc.workloads.judging import ComparingJudge, Outcome, Quality, Verdict
-from coopmc.workloads.workload import Result, Setting, Workload
-
-SAVED_FORMAT = 1
-
-
-@dataclass(frozen=True, kw_only=True)
-class NetworkResult(Result):
-    marginals: dict[str, dict[str, float]]
-    evidence: dict[str, str]
-    blocks: int
-    chains: int
-    sweeps: int  # of each chain
-    tolerance: float
-    error_bound: float  # on any marginal, from sampling alone
-    r_hat: float
-    effective_samples: float
-    checks: list[Check]
-
-    def figures(self) -> dict[str, Any]:
-        keys = ("marginals", "evidence", "blocks", "chains", "sweeps", "tolerance", "error_bound")
-        return {key: getattr(self, key) for key in (*keys, "r_hat", "effective_samples")}
-
-    def lines(self) -> list[str]:
-        width, places = max(map(len, self.marginals)), 3 if self.tolerance >= 0.005 else 4
-        lines = []
-        for name, marginal in self.marginals.items():
-            chances = "  ".join(f"{state} {p:.{places}f}" for state, p in marginal.items())
-            shown = f"{self.evidence[name]} (evidence)" if name in self.evidence else chances
-            lines.append(f"{name:{width}}  {shown}")
-        if self.sweeps:
-            lines.append(
-                f"sampling error under {self.error_bound:.2g}, R-hat {self.r_hat:.4f}, "
-                f"ESS {self.effective_samples:,.0f}; {self.chains} chains of {self.sweeps:,} "
-                f"sweeps, {self.blocks:,} block{'s' * (self.blocks != 1)}"
-            )
-        return lines
-
-    def convergence(self) -> Curves:
-        lines: dict[str, Any] = {
-            "error bound": [check.error_bound for check in self.checks],
-            "R-hat − 1": [check.r_hat - 1 for check in self.checks],
-            "tolerance": [self.tolerance] * len(self.checks),
-        }
-        sweeps = [check.sweeps for check in self.checks]
-        return Curves("bn", "sweeps of each chain", "worst of any marginal", sweeps, lines)
-
-    def files(self, output: Path) -> dict[Path, bytes]:
-        if output.suffix.lower() == ".mar":
-            return {output: encode_marginals(each.values() for each in self.marginals.values())}
-        saved = json.dumps({"format": SAVED_FORMAT} | self.summary(), indent=2)
-        return {output: f"{saved}\n".encode()}
+from coopmc.workloads.bn_judge import MarginalJudge
+from coopmc.workloads.bn_result import NetworkResult
+from coopmc.workloads.workload import Setting, Workload
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,7 +77,7 @@ class BayesianNetwork(Workload):
     def engine_model(self, source: Any, evid: Any = None) -> Problem:
         return Problem(self._graph(source, evid), self.schedule != "blocked", self.block_limit)
 
-    def judge(self, inputs: Sequence[Any]) -> "MarginalJudge":
+    def judge(self, inputs: Sequence[Any]) -> MarginalJudge:
         graph, plan = self._planned(inputs)
         # The run and its reference may each be off by the tolerance.
         return MarginalJudge(workload=self, graph=graph, plan=plan, max_loss=2 * self.tolerance)
@@ -205,52 +150,6 @@ class BayesianNetwork(Workload):
             splits = [(piece[:sign].strip(), piece[sign + 1 :].strip()) for sign in signs]
             observations.append(next((pair for pair in splits if pair[0] in known), splits[0]))
         return observations
-
-
-@dataclass(frozen=True, kw_only=True)
-class MarginalJudge(ComparingJudge):
-    """Faulted chains can agree with each other on wrong marginals, so diagnostics are no judge."""
-
-    step_unit = "sweeps"
-    quality = Quality("worst marginal error")
-    default_runs = 20
-
-    workload: BayesianNetwork
-    graph: Graph
-    plan: Plan
-    standard: Floats | None = None
-
-    @property
-    def criterion(self) -> str:
-        return f"it converges with every marginal within {self.max_loss:g} of fault-free float's"
-
-    def reference(self, setting: Setting) -> Floats:
-        return _chances(self.workload.infer(self.graph, self.plan, setting))
-
-    def against(self, references: Sequence[Floats]) -> Self:
-        return replace(self, standard=np.mean(references, axis=0))
-
-    def _run(self, setting: Setting) -> Outcome:
-        assert self.standard is not None
-        result = self.workload.infer(self.graph, self.plan, setting)
-        error = float(np.abs(_chances(result) - self.standard).max())
-        verdict = Verdict.RIGHT if error <= self.max_loss else Verdict.WRONG
-        return Outcome(verdict, result.sweeps, error)
-
-    def loss(self, qualities: Floats, usual: float) -> Floats:
-        return qualities
-
-    def diagnose(self, setting: Setting) -> Diagnosis | None:
-        try:
-            result = self.workload.infer(self.graph, self.plan, setting)
-        except NoAnswerError:
-            return None
-        sweeps = result.chains * result.sweeps
-        return Diagnosis(result.r_hat, 100 * result.effective_samples / sweeps) if sweeps else None
-
-
-def _chances(result: NetworkResult) -> Floats:
-    return np.array([p for marginal in result.marginals.values() for p in marginal.values()])
 
 
 def _evid_beside(model: Path) -> Path | None:

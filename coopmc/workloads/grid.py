@@ -13,7 +13,7 @@ from coopmc.errors import InputError
 from coopmc.formats.pictures import check_map_name, read_label_map
 from coopmc.golden.cores.options import flag, option, options_of
 from coopmc.golden.formats import Floats
-from coopmc.golden.workloads.diagnostics import Diagnosis, diagnose, diagnose_labels, watched
+from coopmc.golden.workloads.diagnostics import diagnose
 from coopmc.golden.workloads.grid.model import (
     SMOOTHNESS_POWERS,
     Costs,
@@ -23,8 +23,8 @@ from coopmc.golden.workloads.grid.model import (
 )
 from coopmc.golden.workloads.grid.summaries import NormalisedError, uncertainty
 from coopmc.progress import progress_bar
+from coopmc.workloads.grid_judge import EnergyJudge
 from coopmc.workloads.grid_result import GridResult
-from coopmc.workloads.judging import CurveJudge, Measured, Quality
 from coopmc.workloads.workload import Setting, Workload
 
 MOST_COSTS = 1 << 30
@@ -32,7 +32,6 @@ MOST_LABELS = 1024
 _SWEEPS = (1, 10**6)
 _TEMPERATURES = (1e-9, 1e9)
 _SAMPLING_CHAINS = 4
-_DIAGNOSED_SWEEPS = 100
 
 
 @dataclass(frozen=True)
@@ -118,7 +117,7 @@ class GridWorkload(Workload):
     def run(self, inputs: Sequence[Any], setting: Setting) -> GridResult:
         return self.infer(self._with_reference(self.problem(inputs)), setting)
 
-    def judge(self, inputs: Sequence[Any]) -> "EnergyJudge":
+    def judge(self, inputs: Sequence[Any]) -> EnergyJudge:
         return EnergyJudge(workload=self, problem=self._with_reference(self.problem(inputs)))
 
     def schedule(self, problem: GridProblem, seed: int) -> tuple[list[Labels], Floats]:
@@ -224,41 +223,6 @@ class GridWorkload(Workload):
         if golden is None:
             return None
         return NormalisedError(stacked(golden), len(problem.model.smoothness))
-
-
-@dataclass(frozen=True, kw_only=True)
-class EnergyJudge(CurveJudge):
-    quality = Quality("energy")
-    default_runs = 5
-
-    workload: GridWorkload
-    problem: GridProblem
-
-    def measure(self, setting: Setting) -> Measured:
-        result = self.workload.infer(self.problem, setting)
-        scores = {name: value for name, value in result.scores.items() if isinstance(value, float)}
-        return Measured(result.energy, result.energies.min(axis=0), scores)
-
-    def diagnose(self, setting: Setting) -> Diagnosis | None:
-        """Annealing is not meant to mix, so its chain is held at its first temperature."""
-        from coopmc.golden.workloads.grid.chain import Plan, run_chains
-
-        starts, temperatures = self.workload.schedule(self.problem, setting.seed)
-        held = np.full(_DIAGNOSED_SWEEPS, temperatures[-1 if self.workload.samples else 0])
-        held[0] = temperatures.min()  # which asks the backend for the very core that the run has
-        states: list[Any] = []
-        run_chains(
-            self.problem.model,
-            starts[:1],
-            Plan(held),
-            setting.backend,
-            setting.seed,
-            watch=lambda sweep, labels: states.append(watched(labels)),
-        )
-        return diagnose_labels(states)
-
-    def picture(self, setting: Setting) -> NDArray[np.uint8]:
-        return self.workload.infer(self.problem, setting).picture
 
 
 def tuned(name: str, default: Any) -> Any:

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-import numpy as np
-
 from coopmc.errors import InputError
 from coopmc.files import PathLike, check_writable
 from coopmc.formats.checkpoints import checkpointing, read_checkpoint
@@ -18,96 +16,22 @@ from coopmc.formats.topic_models import (
     PRIORS,
     TOPICS,
     TopicModel,
-    encode_result,
     read_topic_model,
     result_paths,
 )
 from coopmc.golden.cores.options import flag, option, options_of
-from coopmc.golden.workloads.diagnostics import Diagnosis, diagnose, diagnose_labels, watched
+from coopmc.golden.workloads.diagnostics import diagnose
 from coopmc.golden.workloads.lda.model import Corpus, LdaModel, Snapshot
-from coopmc.plots import Curves
 from coopmc.progress import progress_bar
-from coopmc.workloads.judging import CurveJudge, Measured, Quality
-from coopmc.workloads.workload import Result, Setting, Workload
+from coopmc.workloads.lda_judge import LikelihoodJudge
+from coopmc.workloads.lda_result import LdaResult
+from coopmc.workloads.workload import Setting, Workload
 
 if TYPE_CHECKING:
     from coopmc.golden.workloads.lda.chains import Chains
 
 MOST_COUNTS = 1 << 30
 DEFAULTS: dict[str, Any] = {"topics": 20, "alpha": 0.1, "beta": 0.01}
-AGREEING_R_HAT = 1.05
-
-
-@dataclass(frozen=True, kw_only=True)
-class LdaResult(Result):
-    model: TopicModel
-    log_likelihood_per_token: float
-    top_words: list[list[str | int]]
-    diagnosis: Diagnosis | None  # of the second half of the curves
-    corpus_format: str
-    tokens: int
-    unknown_tokens: int | None  # left out of new documents, since the model lacks their words
-    resumed_after: int  # sweeps that a checkpoint had done
-
-    def figures(self) -> dict[str, Any]:
-        model = self.model
-        figures = {
-            "log_likelihood_per_token": self.log_likelihood_per_token,
-            "format": self.corpus_format,
-            "documents": len(model.document_counts),
-            "words": len(model.word_counts),
-            "tokens": self.tokens,
-            "topics": model.topics,
-            "alpha": model.alpha,
-            "beta": model.beta,
-            "chains": len(model.curves),
-            "sweeps": model.curves.shape[1] - 1,
-            "resumed_after": self.resumed_after,
-            **(self.diagnosis._asdict() if self.diagnosis else {}),
-            "top_words": self.top_words,
-        }
-        if self.unknown_tokens is not None:
-            figures["unknown_tokens"] = self.unknown_tokens
-            figures["document_topics"] = model.document_topics.tolist()
-        return figures
-
-    def lines(self) -> list[str]:
-        documents, words = len(self.model.document_counts), len(self.model.word_counts)
-        lines = [
-            f"{documents:,} documents, {words:,} words, {self.tokens:,} tokens "
-            f"(read as {self.corpus_format})"
-        ]
-        if self.resumed_after:
-            lines.append(f"resumed after sweep {self.resumed_after:,}")
-        lines += [
-            f"topic {topic}: " + " ".join(map(_printable, words))
-            for topic, words in enumerate(self.top_words)
-        ]
-        if self.unknown_tokens is not None:
-            lines.append(f"{self.unknown_tokens:,} tokens left out, of words that the model lacks")
-            for number, mixture in enumerate(self.model.document_topics, 1):
-                largest = np.argsort(-mixture, kind="stable")[:3]
-                parts = (f"topic {topic} {mixture[topic]:.0%}" for topic in largest)
-                lines.append(f"document {number}: {', '.join(parts)}")
-        lines.append(f"log-likelihood per token: {self.log_likelihood_per_token:.4f}")
-        if self.diagnosis:
-            r_hat, samples = self.diagnosis
-            doubt = "; the chains disagree: they need more sweeps, or have found different topics"
-            lines.append(
-                f"R-hat {r_hat:.3f}, effective sample size {samples:,.0f}"
-                + doubt * (r_hat > AGREEING_R_HAT)
-            )
-        return lines
-
-    def convergence(self) -> Curves:
-        curves = self.model.curves
-        lines: dict[str, Any] = {f"chain {chain}": curve for chain, curve in enumerate(curves)}
-        return Curves("lda", "sweep", "log-likelihood per token", range(curves.shape[1]), lines)
-
-    def files(self, output: Path) -> dict[Path, bytes]:
-        summary = self.summary()
-        summary.pop("document_topics", None)
-        return encode_result(self.model, summary, max(map(len, self.top_words)), output)
 
 
 class LdaProblem(NamedTuple):
@@ -116,10 +40,6 @@ class LdaProblem(NamedTuple):
     first_id: int
     format: str
     unknown_tokens: int | None
-
-
-def _printable(word: str | int) -> str:
-    return str(word) if str(word).isprintable() else repr(word)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,7 +91,7 @@ class Lda(Workload):
     def run(self, inputs: Sequence[Any], setting: Setting) -> LdaResult:
         return self.fit(self._problem(inputs), setting)
 
-    def judge(self, inputs: Sequence[Any]) -> "LikelihoodJudge":
+    def judge(self, inputs: Sequence[Any]) -> LikelihoodJudge:
         if self.checkpoint is not None:
             raise InputError("--checkpoint is for one run; a study resumes by itself")
         return LikelihoodJudge(workload=self, problem=self._problem(inputs))
@@ -295,24 +215,3 @@ class Lda(Workload):
         if start.sweeps > self.sweeps:
             raise InputError(f"{path}: has done {start.sweeps} sweeps; --sweeps cannot be fewer")
         return start, resources.enter_context(checkpointing(path, run, self.checkpoint_every))
-
-
-@dataclass(frozen=True, kw_only=True)
-class LikelihoodJudge(CurveJudge):
-    quality = Quality("log-likelihood per token", higher_is_better=True)
-    default_runs = 5
-
-    workload: Lda
-    problem: LdaProblem
-
-    def measure(self, setting: Setting) -> Measured:
-        result = self.workload.fit(self.problem, setting)
-        return Measured(result.log_likelihood_per_token, result.model.curves[:, 1:].max(axis=0), {})
-
-    def diagnose(self, setting: Setting) -> Diagnosis | None:
-        """Of one chain, since two would number their topics differently."""
-        from coopmc.golden.workloads.lda.chains import Chains
-
-        chains = Chains(self.problem.model, setting.backend, setting.seed)
-        snapshots = chains.advance(chains.start(1), self.workload.sweeps, setting.threads)
-        return diagnose_labels([watched(snapshot.assigned) for snapshot in snapshots])

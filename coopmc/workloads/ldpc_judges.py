@@ -19,7 +19,7 @@ from coopmc.workloads.judging import (
 from coopmc.workloads.workload import Setting
 
 if TYPE_CHECKING:
-    from coopmc.workloads.ldpc import Decoding, LdpcResult, Simulation
+    from coopmc.workloads.ldpc_result import Decoding, LdpcResult, Simulation
 
 
 @dataclass(frozen=True, kw_only=True)
