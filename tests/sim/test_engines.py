@@ -162,3 +162,14 @@ def test_a_run_refuses_another_workloads_engine(tmp_path):
     engine = generate("sat-engine", name="top", output=tmp_path)
     with pytest.raises(ValueError, match="runs on graph-engine, not on sat-engine"):
         run("bn", "asia", backend="engine", engine=engine.manifest)
+
+
+def test_a_terminal_is_told_before_the_clock_is_measured(monkeypatch, capsys):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("coopmc.engine_runs.synth", interrupted)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    with pytest.raises(KeyboardInterrupt):
+        run("sat", [[1, -2]], backend="engine")
+    assert "--clock-mhz skips it" in capsys.readouterr().err
