@@ -46,9 +46,9 @@ def test_a_core_is_held_to_the_worst_of_floats_seeds():
     ("good", "cause"),
     [
         ([ExpTable(32, 8)], ""),
-        ([ExpTable(32, 8, "dither")], "matches with a dithered index for eq. 10's floor."),
-        ([ExpTable(64, 8), ExpTable(128, 8), ExpTable(32, 16)], "64 entries, or with 16 bits."),
-        ([ExpTable(128, 16)], "alone cures it."),
+        ([ExpTable(32, 8, "dither")], "needs dither for the floor."),
+        ([ExpTable(64, 8), ExpTable(128, 8), ExpTable(32, 16)], "needs 64 entries or 16 bits."),
+        ([ExpTable(128, 16)], "no single change."),
     ],
 )
 def test_a_table_that_fails_is_told_what_cures_it(good, cause):

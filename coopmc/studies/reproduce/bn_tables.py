@@ -18,7 +18,7 @@ from coopmc.studies.reproduce.claims import Finding, listed
 from coopmc.studies.reproduce.inputs import EVIDENCE
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.parity import CORE_METHOD, Measure, compare
-from coopmc.studies.reproduce.table_sweep import ExpTable, Sweep
+from coopmc.studies.reproduce.table_sweep import ExpTable, Sweep, control_table
 from coopmc.workloads.judging import Quality
 from coopmc.workloads.workload import Setting
 
@@ -44,7 +44,7 @@ def run(lab: Lab) -> Finding:
     claim = sweep.claim("Fig. 12", "Bayesian networks", runs, _CLAIMED)
     figure = sweep.figure(runs, "Fig. 12: lower is better.", log_y=True)
     title = "CoopMC Fig. 12: TableExp on Bayesian networks"
-    return Finding(title, [claim], [Paragraph(method), figure])
+    return Finding(title, [claim], [Paragraph(method), figure, control_table(runs, _CLAIMED)])
 
 
 def exact_marginals(graph: Graph) -> Floats:

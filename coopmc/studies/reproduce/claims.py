@@ -40,10 +40,10 @@ class Finding(NamedTuple):
 
 
 def gain_claim(source: str, statement: str, paper: float, ours: float, cause: str) -> Claim:
-    """For a ratio that is better when larger."""
+    """For a ratio that is better when larger. The paper's goes into the statement's braces."""
     return Claim(
         source=source,
-        statement=statement,
+        statement=statement.format(f"{paper:.3g}×"),
         paper=f"{paper:.3g}×",
         ours=f"{ours:.3g}×",
         rule=f"Ours is at least {NEAR_ENOUGH:.0%} of the paper's figure.",

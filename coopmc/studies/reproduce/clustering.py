@@ -99,7 +99,7 @@ def error_claims(errors: Mapping[float, float]) -> list[Claim]:
         ),
         Claim(
             source="Deka Fig. 13",
-            statement="Its error grows with the fault rate",
+            statement="Clustering's error grows with the fault rate",
             paper="“gradual degradation”",
             ours=listed(f"{ratio:.3g}× at {percent(rate)}" for rate, ratio in ratios.items()),
             rule=f"The median final error rises with each rate from {percent(_HARMLESS)} up.",

@@ -74,8 +74,8 @@ def claims(runs: Mapping[str, Runs], lost: Mapping[str, float]) -> list[Claim]:
             rule=f"No workload matches float. One matches if {MEASURE.rule}.",
             holds=not unharmed,
             cause="DyNorm rescues the pixels whose weights all round to zero. At the golden result "
-            "that is "
-            + listed(f"{share:.2%} of them in {name}" for name, share in lost.items())
+            "they are "
+            + listed(f"{share:.2%} in {name}" for name, share in lost.items())
             + f". These match without it: {' and '.join(unharmed)}.",
         ),
         Claim(

@@ -119,7 +119,7 @@ def _claims(
         shown = _change(small) + (f"; {_change(large)} with 1,024 × 32 bits" if large else "")
         return Claim(
             source=source,
-            statement=f"DyNorm, TableExp and LogFusion save {figure}",
+            statement=f"DyNorm, TableExp and LogFusion save {1 - theirs:.0%} of the {figure}",
             paper=_change(theirs),
             ours=shown,
             rule=f"The saving is at least {NEAR_ENOUGH:.0%} of the paper's.",
@@ -131,7 +131,7 @@ def _claims(
     return [
         gain_claim(
             source,
-            "With TreeSampler too, the engine is faster",
+            "With TreeSampler too, the engine is {} as fast",
             PAPER["pg+ts"].speed,
             sequential / cycles["pg+ts"],
             f"It takes {cycles['pg+ts']:g} cycles against {sequential:g}, and weighing "

@@ -33,7 +33,7 @@ def run(lab: Lab) -> Finding:
     claim = Claim(
         source="CoopMC Fig. 4",
         statement="TableExp errs more than the approximation, but little",
-        paper="a plot; no figure",
+        paper="a plot only",
         ours=f"at worst {tabled:.2g} against {approximated:.2g}",
         rule=f"TableExp's worst error is the larger, and within one step of eq. 10: {step:.3g}.",
         holds=approximated < tabled <= step,

@@ -55,7 +55,7 @@ def claims(areas: Mapping[str, float]) -> list[Claim]:
     return [
         gain_claim(
             "CoopMC Table III",
-            f"{design} is smaller than a divider",
+            f"{design} is {{}} smaller than a divider",
             _reduction(PAPER, exp),
             _reduction(areas, exp),
             _cause(areas, exp),

@@ -11,7 +11,7 @@ from coopmc.studies.reproduce.claims import Claim, Finding, listed
 from coopmc.studies.reproduce.inputs import TOPICS
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.parity import CORE_METHOD, Measure, Runs, compare, matching
-from coopmc.studies.reproduce.table_sweep import ExpTable, Sweep
+from coopmc.studies.reproduce.table_sweep import ExpTable, Sweep, control_table
 from coopmc.workloads.judging import Quality
 from coopmc.workloads.lda import DEFAULTS
 from coopmc.workloads.workload import Setting
@@ -35,7 +35,8 @@ def run(lab: Lab) -> Finding:
     )
     claims = [sweep.claim("Fig. 13", "LDA", runs, _CLAIMED), width_claim(runs)]
     figure = sweep.figure(runs, "Fig. 13: higher is better.")
-    return Finding("CoopMC Fig. 13: TableExp on LDA", claims, [Paragraph(method), figure])
+    parts = Paragraph(method), figure, control_table(runs, _CLAIMED)
+    return Finding("CoopMC Fig. 13: TableExp on LDA", claims, parts)
 
 
 def width_claim(runs: Mapping[str, Runs]) -> Claim:

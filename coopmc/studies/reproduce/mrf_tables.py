@@ -4,7 +4,7 @@ from coopmc.studies.pages import Paragraph
 from coopmc.studies.reproduce.claims import Finding
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.mrf_chains import MrfChains
-from coopmc.studies.reproduce.table_sweep import ExpTable, Sweep
+from coopmc.studies.reproduce.table_sweep import ExpTable, Sweep, control_table
 
 _FOR_STEREO, _FOR_ALL = ExpTable(64, 8), ExpTable(32, 8)
 
@@ -18,4 +18,5 @@ def run(lab: Lab) -> Finding:
     ]
     method = Paragraph(f"{sweep.method} {chains.method}")
     figure = sweep.figure(runs, "Fig. 7 and 11: the final score; lower is better.")
-    return Finding("CoopMC Fig. 7 and 11: TableExp on MRFs", claims, [method, figure])
+    parts = method, figure, control_table(runs, _FOR_STEREO, _FOR_ALL)
+    return Finding("CoopMC Fig. 7 and 11: TableExp on MRFs", claims, parts)

@@ -85,5 +85,6 @@ def _run(chain: Chain, job: tuple[BackendChoice, int]) -> Floats:
 def matching(runs: Mapping[str, Runs], core: Hashable) -> str:
     """How many workloads match float, or for a lone one its figures."""
     if len(runs) == 1:
-        return next(iter(runs.values())).beside_float(core)
+        (only,) = runs.values()
+        return f"{only.measure.quality.name} {only.beside_float(core)}"
     return f"{sum(each.matches(core) for each in runs.values())} of {len(runs)} match float"

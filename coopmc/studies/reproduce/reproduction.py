@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from coopmc.studies.pages import Command, Heading, Paragraph, Part, Table, encode_page
-from coopmc.studies.reproduce.claims import Claim, Finding, listed
+from coopmc.studies.reproduce.claims import Claim, Finding
 
 SAVED_FORMAT = 1
 FILES = ("report.html", "claims.json", "claims.md")
@@ -66,8 +66,9 @@ class Reproduction:
         return {folder / name: content for name, content in zip(FILES, contents, strict=True)}
 
     def _outcome(self) -> str:
-        counts = Counter(claim.verdict for claim in self.claims)
-        outcome = f"Verdicts: {listed(f'{count} “{name}”' for name, count in counts.items())}."
+        counts = Counter(claim.holds for claim in self.claims)
+        outcome = f"Claims that hold: {counts[True]}; that do not: {counts[False]}"
+        outcome += f"; not measured: {counts[None]}." if counts[None] else "."
         if self.quick:
             outcome += " This was a quick run, with fewer seeds, shorter chains and smaller sweeps."
         if generated := sum(each.generated for each in self.substitutions):
@@ -101,11 +102,11 @@ class Reproduction:
             self._claims_table(),
         ]
         if self.substitutions:
-            where = f"Files are from {self.data}." if self.data else "No --data was given."
+            where = f"The --data folder is “{self.data}”." if self.data else "No --data was given."
             parts += [Heading("Substitutions"), Paragraph(where), self._inputs_table()]
         for title, claims, section in self.findings.values():
             rules = Table(
-                ("claim", "it holds if", "verdict"),
+                ("claim", "rule", "verdict"),
                 [(claim.statement, claim.rule, claim.verdict) for claim in claims],
                 [_TONES[claim.holds] for claim in claims],
             )

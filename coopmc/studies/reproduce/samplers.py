@@ -62,7 +62,7 @@ def claims(reports: Reports, counts: Sequence[int]) -> list[Claim]:
     return [
         gain_claim(
             "CoopMC Fig. 9, 15",
-            f"TreeSampler is faster with {_LABELS} labels",
+            f"TreeSampler is {{}} as fast with {_LABELS} labels",
             _SPEED_UP,
             speed_up,
             f"It takes {tree.cycles_per_sample:g} cycles against "
@@ -71,7 +71,7 @@ def claims(reports: Reports, counts: Sequence[int]) -> list[Claim]:
         ),
         gain_claim(
             "CoopMC Fig. 14, 15",
-            "It gives more throughput per area",
+            "TreeSampler has {} the throughput per area",
             _EFFICIENCY,
             speed_up / growth,
             f"It is {speed_up:.3g}× as fast and {growth:.3g}× as large; the paper's figures imply "

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from coopmc.plots import Curves
-from coopmc.studies.pages import Figure
-from coopmc.studies.reproduce.claims import Claim, listed
+from coopmc.studies.pages import Figure, Table
+from coopmc.studies.reproduce.claims import Claim, listed, spanned
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.parity import Runs, matching
 
@@ -15,6 +15,13 @@ class ExpTable(NamedTuple):
     size: int
     bits: int
     indexing: str = "floor"
+
+    @property
+    def dithered(self) -> "ExpTable":
+        return self._replace(indexing="dither")
+
+    def __str__(self) -> str:
+        return f"{self.size} × {self.bits} bits"
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Sweep:
     def cores(self, *claimed: ExpTable) -> dict[ExpTable, dict[str, Any]]:
         """The whole grid, and as a control each claimed table with a dithered index."""
         tables = [ExpTable(size, bits) for size in self.sizes for bits in self.widths]
-        tables += [table._replace(indexing="dither") for table in claimed]
+        tables += [table.dithered for table in claimed]
         options = ("table_size", "table_bits", "index")
         return {table: dict(zip(options, table, strict=True)) for table in tables}
 
@@ -46,22 +53,26 @@ class Sweep:
 
     def claim(self, source: str, subject: str, runs: Mapping[str, Runs], table: ExpTable) -> Claim:
         failed = {name: each for name, each in runs.items() if not each.matches(table)}
-        count, measure = len(runs), next(iter(runs.values())).measure
+        measure = next(iter(runs.values())).measure
+        causes = (
+            f"{name} ({each.beside_float(table)}) {self._cures(each, table)}"
+            for name, each in failed.items()
+        )
         return Claim(
             source=f"CoopMC {source}",
-            statement=f"A table of {table.size} × {table.bits} bits matches float on {subject}",
-            paper="all match float" if count > 1 else "matches float",
+            statement=f"A table of {table} matches float on {subject}",
+            paper="all match float" if len(runs) > 1 else "matches float",
             ours=matching(runs, table),
-            rule=f"{'For every workload, ' if count > 1 else 'On this table, '}{measure.rule}.",
+            rule=f"Each workload matches float: {measure.rule}.",
             holds=not failed,
-            cause=" ".join(self._diagnosis(name, each, table) for name, each in failed.items()),
+            cause=f"With a margin of {measure.margin:g}, {'; '.join(causes)}.",
         )
 
-    def _diagnosis(self, name: str, runs: Runs, table: ExpTable) -> str:
-        """Which one change to the table lets it match."""
+    def _cures(self, runs: Runs, table: ExpTable) -> str:
+        """Which single changes to the table let it match."""
         changes = {
-            "a dithered index for eq. 10's floor": [table._replace(indexing="dither")],
-            "{0.size} entries": [table._replace(size=n) for n in self.sizes if n > table.size],
+            "dither for the floor": [table.dithered],
+            "{0.size:,} entries": [table._replace(size=n) for n in self.sizes if n > table.size],
             "{0.bits} bits": [table._replace(bits=n) for n in self.widths if n > table.bits],
         }
         cures = [
@@ -69,10 +80,7 @@ class Sweep:
             for change, tables in changes.items()
             if (cure := next(filter(runs.matches, tables), None))
         ]
-        loss = f"{name} ends at {runs.beside_float(table)}"
-        if not cures:
-            return f"{loss}; no change of index, size or width alone cures it."
-        return f"{loss}; it matches with {', or with '.join(cures)}."
+        return f"needs {listed(cures, 'or')}" if cures else "is cured by no single change"
 
     def figure(self, runs: Mapping[str, Runs], caption: str, log_y: bool = False) -> Figure:
         count, plots = len(self.sizes), []
@@ -94,3 +102,14 @@ class Sweep:
                 )
             )
         return Figure.of_plot([*plots], f"{caption} Float's band spans its seeds.")
+
+
+def control_table(runs: Mapping[str, Runs], *claimed: ExpTable) -> Table:
+    """Each claimed table as the paper indexes it, and with our dither."""
+    tables = [each for table in claimed for each in (table, table.dithered)]
+    quality = next(iter(runs.values())).measure.quality
+    rows = [
+        (name, spanned(each.on_float[:, -1], "{:.4g}"), *(f"{each.final(t):.4g}" for t in tables))
+        for name, each in runs.items()
+    ]
+    return Table((quality.name, "float's seeds", *(f"{t}, {t.indexing}" for t in tables)), rows)
