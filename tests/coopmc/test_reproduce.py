@@ -1,6 +1,7 @@
 import gzip
 import json
 import re
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -119,3 +120,11 @@ def test_every_other_experiment_runs_on_stand_ins():
     assert holds["dynorm"][1]
     assert holds["mcsort"] == [False, True]
     assert holds["mcsat"][2]
+
+
+@pytest.mark.signoff
+def test_a_cluster_finds_the_same(cluster, journals):
+    names = "mcsort", "clustering"
+    here = reproduce(quick=True, only=names)
+    shutil.rmtree(journals)
+    assert reproduce(quick=True, only=names, scheduler=cluster).claims == here.claims
