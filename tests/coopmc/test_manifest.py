@@ -3,15 +3,18 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Barrier
 
+import numpy as np
 import pytest
 
 from coopmc.api import generate, read_manifest, verify
 from coopmc.errors import InputError
+from coopmc.golden.engines.image import Program
 from coopmc.golden.stored import resolved
 from coopmc.manifest import resolve_core
 from core_cases import every_core
 
 STORED = sorted(Path(__file__).with_name("format_1").glob("*.json"))
+STORED_ENGINES = sorted(Path(__file__).with_name("format_1").glob("engines/*.json"))
 
 
 @pytest.mark.parametrize(("core", "options"), every_core())
@@ -45,6 +48,21 @@ def test_format_1_still_describes_the_same_core(path):
         stored["latency"],
         stored["cycles_per_sample"],
     )
+
+
+@pytest.mark.parametrize("path", STORED_ENGINES, ids=lambda path: path.stem)
+def test_format_1_still_describes_the_same_engine_and_images(path):
+    """These too are never regenerated. Each holds an image, and the report after 40 sweeps of it."""
+    stored, spec = json.loads(path.read_text()), read_manifest(path).spec
+    run, model = stored["run"], spec.model()
+    assert type(spec).layout.func(spec) == run["image"][0]
+    assert {name: spec.registers.address(name) for name in stored["registers"]} == stored[
+        "registers"
+    ]
+    data = run["data"] and np.array(run["data"], np.uint8).reshape(-1, spec.data_bits // 8)
+    model.install(Program(np.array(run["image"], np.uint32), 40, run["settings"]))
+    model.run(40, data)
+    assert model.report().tolist() == run["report"]
 
 
 @pytest.mark.parametrize(
