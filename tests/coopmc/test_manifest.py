@@ -52,7 +52,7 @@ def test_format_1_still_describes_the_same_core(path):
 
 @pytest.mark.parametrize("path", STORED_ENGINES, ids=lambda path: path.stem)
 def test_format_1_still_describes_the_same_engine_and_images(path):
-    """These too are never regenerated. Each holds an image, and the report after 40 sweeps of it."""
+    """Never regenerated either. Each holds an image, and the report after 40 sweeps of it."""
     stored, spec = json.loads(path.read_text()), read_manifest(path).spec
     run, model = stored["run"], spec.model()
     assert type(spec).layout.func(spec) == run["image"][0]

@@ -25,6 +25,7 @@ def on_the_model(workload, *inputs, engine=None, **options):
     return workload_class(workload)(**options).run(inputs, setting)
 
 
+@signoff
 def test_the_verilog_runs_the_models_chain_at_an_update_a_cycle_an_element():
     costs = np.random.default_rng(0).integers(60, size=(288, 384, 16))
     options = {"weight": 20, "sweeps": 3}
@@ -48,6 +49,7 @@ def test_one_engine_samples_a_smaller_model_with_several_chains():
     assert np.abs(result.uncertainty - run("mrf", costs, **options).uncertainty).mean() < 0.03
 
 
+@signoff
 def test_a_frame_that_ends_early_is_an_error():
     program = SPEC.stimulus(np.random.default_rng(0))
     backend = CompiledEngineBackend(lambda spec: (resolve_core(spec).verilog(), "mrf_engine"))

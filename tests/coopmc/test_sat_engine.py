@@ -25,6 +25,7 @@ def on_model(formula, **options):
     return Sat(**options).run([formula], Setting(EngineBackend(SPEC), 1, 1))
 
 
+@pytest.mark.signoff
 @pytest.mark.parametrize("name", ["uf100-01", "uf100-02", "uf100-03"])
 def test_uf100_is_solved_within_60_cycles_a_flip(data, name):
     path = data(f"sat/{name}.cnf")
@@ -41,6 +42,7 @@ def test_a_formula_with_no_solution_ends_as_unknown(data):
     assert (result.status, result.updates, result.fewest_unsatisfied) == ("UNKNOWN", 10**6, 1)
 
 
+@pytest.mark.signoff
 def test_a_formula_that_fills_every_memory_runs_as_on_the_model():
     formula = Formula.random(SPEC.variables, SPEC.clauses, SPEC.literals // SPEC.clauses, seed=1)
     options = {"max_flips": 20_000, "beta": 1.0, "alpha": 20.0}
@@ -49,6 +51,7 @@ def test_a_formula_that_fills_every_memory_runs_as_on_the_model():
     assert result.fewest_unsatisfied == modelled.fewest_unsatisfied
 
 
+@pytest.mark.signoff
 def test_a_flip_takes_the_cycles_that_the_datasheet_gives():
     """Each variable is in 8 clauses, and no assignment satisfies them all."""
     clauses = [[a, 2 * b, 3 * c] for a in (1, -1) for b in (1, -1) for c in (1, -1)]
