@@ -60,6 +60,7 @@ def test_a_flip_takes_the_cycles_that_the_datasheet_gives():
     assert result.engine.cycles / result.updates == pytest.approx(SPEC.flip_cycles(3, 8), abs=0.02)
 
 
+@pytest.mark.signoff
 @pytest.mark.parametrize(
     "formula",
     [
