@@ -10,6 +10,7 @@ from coopmc.golden.engines.spec import EngineSpec
 
 _MOST_BEATS = 20_000  # of a user's own model, for a bench to run it
 _VECTORS_PER_MODEL = 100
+_TRIES = 20
 
 
 class Job(NamedTuple):
@@ -33,7 +34,8 @@ def engine_jobs(
     spec: EngineSpec, rng: np.random.Generator, vectors: int, own: Program | None = None
 ) -> list[Job]:
     """Jobs that follow each other from reset. The user's `own` model is first, unless it is big."""
-    programs = [spec.stimulus(rng) for _ in range(max(2, vectors // _VECTORS_PER_MODEL))]
+    programs = [_left_to_chance(spec, rng)]
+    programs += [spec.stimulus(rng) for _ in range(max(1, vectors // _VECTORS_PER_MODEL - 1))]
     if (
         own
         and len(own.image) + (0 if own.data is None else len(own.data)) * own.sweeps <= _MOST_BEATS
@@ -55,3 +57,18 @@ def engine_jobs(
             Job(seed, program.image.tolist(), dict(program.settings), data, program.sweeps, runs)
         )
     return jobs
+
+
+def _left_to_chance(spec: EngineSpec, rng: np.random.Generator) -> Program:
+    """A random model whose report depends on the seed, as that of an easy formula does not."""
+    for _ in range(_TRIES):
+        program, reports = spec.stimulus(rng), set()
+        for seed in (spec.seed, spec.seed ^ 1, spec.seed ^ 3):
+            model = spec.model()
+            model.set("seed", seed)
+            model.install(program)
+            model.run(program.sweeps, program.data)
+            reports.add(model.report().tobytes())
+        if len(reports) == 3:
+            break
+    return program
