@@ -35,7 +35,6 @@ from coopmc.golden.workloads.grid.model import Labels
 
 _DEFAULTS = {"cost_bits": 8, "fraction_bits": 5, "unit": "log2"}
 _INTEGER_BITS = 8  # of a log-weight, with its sign
-_USUAL_COLUMNS = 512
 _DSP_BITS, _PIECE_BITS = 18, 8
 
 
@@ -63,7 +62,7 @@ class MrfEngineSpec(EngineSpec):
         (1, MAX_LANES),
     )
     pixels: int = option(1 << 17, "most pixels, with the padding of the rows", (256, 1 << 23))
-    columns: int = option(_USUAL_COLUMNS, "most pixels in a row", (16, 1 << 16))
+    columns: int = option(512, "most pixels in a row", (16, 1 << 16))
     cost_bits: int = option(
         None, "width of a data or smoothness cost (default: 8)", (FEWEST_COST_BITS, WORD_BITS)
     )
@@ -221,10 +220,15 @@ class MrfEngineSpec(EngineSpec):
 
     @property
     def image_format(self) -> tuple[int, ...]:
-        """No section shows the line buffer's length, so any but the usual one is named here."""
         widths = (self.cost_bits, self.edge_bits, self.input_bits, self.fraction_bits)
-        row = () if self.columns == _USUAL_COLUMNS else (self.columns,)
-        return (self.labels, self.elements, self.lane_count, *widths, self.unit == "nat", *row)
+        return (
+            self.labels,
+            self.elements,
+            self.lane_count,
+            *widths,
+            self.unit == "nat",
+            self.columns,
+        )
 
     @property
     def facts(self) -> dict[str, str]:

@@ -14,6 +14,8 @@ from coopmc.rtl.logic import wire
 from coopmc.rtl.pipeline import delay, feed
 from coopmc.rtl.shell import SamplingCore
 
+_BETA_COPIES = 4
+
 
 class MrfMachine(Machine):
     """Nothing stalls once a beat is taken, so beats are taken at the samplers' own pace.
@@ -76,13 +78,19 @@ class MrfMachine(Machine):
         ]
         widths = (spec.lane_count * spec.cost_bits, len(SIDES) * spec.edge_bits)
         fields = pieces(self.i.p.data, [width for width in widths for _ in samplers])
+        # One register cannot reach every multiplier in time. Synthesis would merge plain copies, so
+        # these are a chain, which has settled long before a run's first beat.
+        betas = [self.settings.beta]
+        for copy in range(min(spec.elements, _BETA_COPIES)):
+            betas.append(delay(m, f"beta_{copy}", betas[-1], 1))
         for number, sampler in enumerate(samplers):
             m.submodules[f"probability_generator_{number}"] = generator = ProbabilityGenerator(spec)
             costs, edges = fields[number :: spec.elements]
             neighbours = scanner.o.p.pixels[number]
             feed(m, generator.i, taken, costs=costs, edges=edges, neighbours=neighbours, beat=beat)
             feed(m, sampler.i, generator.o.valid, values=generator.o.p.values)
-            m.d.comb += [generator.write.eq(self.write), generator.beta.eq(self.settings.beta)]
+            m.d.comb += generator.write.eq(self.write)
+            m.d.comb += generator.beta.eq(betas[1 + number % _BETA_COPIES])
 
     def _pace(self, m: Module, taken: Value) -> tuple[Value, Value, Value]:
         """The beat's number, whether it ends its group, and whether the samplers must rest."""
