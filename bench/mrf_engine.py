@@ -7,10 +7,10 @@ from tabulate import tabulate
 
 from coopmc.api import make_spec, run, synth
 from coopmc.golden.engines.mrf.versions import VERSIONS
+from coopmc.studies.reproduce.end_to_end import PAPER
 
 TSUKUBA = (288, 384, 16)
 PGMA_UPDATES_PER_SECOND = 44.6e6
-PAPERS = {"baseline": (14491, 1), "pg": (9719, 0.98), "ts": (25657, 1.59), "pg+ts": (19874, 1.53)}
 
 
 def show(rows: list[list[str]], *headers: str) -> None:
@@ -27,13 +27,12 @@ def table_iv() -> None:
     base, best = reports["baseline"], reports["pg+ts"]
     rows = []
     for name, report in reports.items():
-        area, speed = PAPERS.get(name, (0, 0))
+        area, _, speed = PAPER.get(name, (0, 0, 0))
         rows.append(
             [
                 name,
                 f"{report.area_um2:,.0f}",
-                f"{report.area_um2 / base.area_um2:.2f}"
-                + f" ({area / PAPERS['baseline'][0]:.2f})" * bool(area),
+                f"{report.area_um2 / base.area_um2:.2f}" + f" ({area:.2f})" * bool(area),
                 f"{report.cycles_per_sample:g}",
                 f"{base.cycles_per_sample / report.cycles_per_sample:.3g}"
                 + f" ({speed})" * bool(speed),

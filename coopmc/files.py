@@ -1,14 +1,21 @@
 """Writing outputs whole or not at all."""
 
+import json
 import os
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from coopmc.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+
+def encode_json(format_number: int, summary: Mapping[str, Any]) -> bytes:
+    """A result as it is saved, with the number of its format first."""
+    return (json.dumps({"format": format_number, **summary}, indent=2) + "\n").encode()
 
 
 def check_writable(path: Path) -> None:

@@ -125,15 +125,16 @@ def resolve_core(core: CoreLike, name: str | None = None, **options: Any) -> Cor
         raise InputError(
             f"a manifest or a spec settles every option; drop {flag(next(iter(options)))}"
         )
-    model = read_model(owner, **wanted) if wanted else None
+    model = read_model(owner, **wanted)
     if settled is None:
         if model is not None and issubclass(owner, EngineSpec):
             spec: CoreSpec = owner.sized_for(model, **options)
         else:
             spec = make_spec(owner.kind, **options)
         settled = Core(spec, _default_name(spec))
+    elif model is not None and isinstance(settled.spec, EngineSpec):
+        settled.spec.check_fit(model)
     if model is not None and isinstance(engine := settled.spec, EngineSpec):
-        engine.check_fit(model)
         settled = replace(
             settled, program=engine.compile(model), model_flags=tuple(flags_for(wanted))
         )

@@ -11,7 +11,7 @@ from coopmc.errors import InputError
 from coopmc.files import PathLike, check_writable, write_whole
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.cores.options import construct, flag, option, options_of, validate
-from coopmc.plots import check_plot_name, encode_plot
+from coopmc.plots import Plot, check_plot_name, encode_plot
 from coopmc.workloads import workload_class
 from coopmc.workloads.workload import Setting, Workload
 
@@ -117,10 +117,7 @@ def run(
     result = job.run(inputs, setting)
     if isinstance(choice, EngineRun):
         result = choice.timed(result)
-    files = {} if output is None else result.files(Path(output))
-    if plot is not None:
-        files[Path(plot)] = encode_plot(result.convergence(), Path(plot))
-    write_whole(files)
+    write_outputs(output, result.files, plot, result.convergence)
     return result
 
 
@@ -138,3 +135,16 @@ def check_destinations(
             check_name(path)
             if path.resolve() in read and path.exists():
                 raise InputError(f"{name}: is an input of this run, so it will not be overwritten")
+
+
+def write_outputs(
+    output: PathLike | None,
+    saved: Callable[[Path], dict[Path, bytes]],
+    plot: PathLike | None,
+    drawn: Callable[[], Plot | list[Plot]],
+) -> None:
+    """Whichever of `-o` and `--plot` were given, together or not at all."""
+    files = {} if output is None else saved(Path(output))
+    if plot is not None:
+        files[Path(plot)] = encode_plot(drawn(), Path(plot))
+    write_whole(files)

@@ -1,11 +1,11 @@
 """A fault campaign's result, as a table, JSON, CSV and plots."""
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from coopmc.errors import InputError
+from coopmc.files import encode_json
 from coopmc.formats.tables import encode_csv
 from coopmc.plots import Plot
 from coopmc.running import BackendChoice
@@ -115,8 +115,7 @@ class Campaign:
 
     def files(self, output: Path) -> dict[Path, bytes]:
         if output.suffix.lower() == ".json":
-            saved = json.dumps({"format": SAVED_FORMAT} | self.summary(), indent=2)
-            return {output: f"{saved}\n".encode()}
+            return {output: encode_json(SAVED_FORMAT, self.summary())}
         header, rows = self.run_table()
         lines = (",".join("" if cell is None else str(cell) for cell in row) for row in rows)
         return {output: encode_csv(header, lines)}

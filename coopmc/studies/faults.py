@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from coopmc.errors import InputError
-from coopmc.files import PathLike, write_whole
+from coopmc.files import PathLike
 from coopmc.golden.cores.options import Option, construct, option, validate
-from coopmc.plots import encode_plot
-from coopmc.running import BackendChoice, check_destinations
+from coopmc.running import BackendChoice, check_destinations, write_outputs
 from coopmc.studies.campaign import AtRate, Campaign, check_report_name
 from coopmc.studies.runner import Runner
 from coopmc.studies.tally import Tally
@@ -129,10 +127,7 @@ def faults(
         else:
             campaign = Campaign(**shared, rates=_at_rates(judge, choice, runner, chances, seeds))
 
-    files = {} if output is None else campaign.files(Path(output))
-    if plot is not None:
-        files[Path(plot)] = encode_plot(campaign.plots(), Path(plot))
-    write_whole(files)
+    write_outputs(output, campaign.files, plot, campaign.plots)
     return campaign
 
 

@@ -1,10 +1,10 @@
 """What `bn` returns."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from coopmc.files import encode_json
 from coopmc.formats.networks.uai import encode_marginals
 from coopmc.golden.workloads.bn.convergence import Check
 from coopmc.plots import Curves
@@ -57,5 +57,4 @@ class NetworkResult(Result):
     def files(self, output: Path) -> dict[Path, bytes]:
         if output.suffix.lower() == ".mar":
             return {output: encode_marginals(each.values() for each in self.marginals.values())}
-        saved = json.dumps({"format": SAVED_FORMAT} | self.summary(), indent=2)
-        return {output: f"{saved}\n".encode()}
+        return {output: encode_json(SAVED_FORMAT, self.summary())}

@@ -1,6 +1,5 @@
 """What `sat` returns."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coopmc.files import encode_json
 from coopmc.formats.dimacs import signed_literals, value_lines
 from coopmc.golden.formats import Ints
 from coopmc.golden.workloads.sat.formula import Formula
@@ -92,10 +92,8 @@ class SatResult(Result):
 
     def files(self, output: Path) -> dict[Path, bytes]:
         if output.suffix.lower() == ".json":
-            saved = json.dumps({"format": SAVED_FORMAT} | self.summary(), indent=2)
-        else:
-            saved = self.text()
-        return {output: f"{saved}\n".encode()}
+            return {output: encode_json(SAVED_FORMAT, self.summary())}
+        return {output: f"{self.text()}\n".encode()}
 
     def convergence(self) -> Curves:
         if self.visits is not None:

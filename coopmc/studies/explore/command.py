@@ -1,13 +1,12 @@
 """From `explore`'s arguments to its files."""
 
-import json
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from coopmc.errors import InputError
-from coopmc.files import PathLike, write_whole
+from coopmc.files import PathLike, encode_json, write_whole
 from coopmc.generation import core_files
 from coopmc.golden.cores.gibbs import DEFAULT_ERROR, GibbsSpec
 from coopmc.golden.cores.options import (
@@ -130,8 +129,8 @@ def _labels_of(judge: Any) -> int:
 
 
 def _files(found: Exploration, folder: Path) -> dict[Path, bytes]:
-    saved = json.dumps({"format": SAVED_FORMAT} | found.summary(), indent=2)
+    saved = encode_json(SAVED_FORMAT, found.summary())
     core = found.chosen and resolve_core(found.chosen.spec, found.name)
-    contents = (f"{saved}\n".encode(), found.csv(), encode_report(found))
+    contents = (saved, found.csv(), encode_report(found))
     files = {folder / name: content for name, content in zip(_OWN_FILES, contents, strict=True)}
     return files | (core_files(core, folder) if core else {})

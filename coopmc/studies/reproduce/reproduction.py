@@ -1,12 +1,12 @@
 """The findings together, as text, JSON, Markdown and a page."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from coopmc.files import encode_json
 from coopmc.studies.pages import Command, Heading, Paragraph, Part, Table, encode_page
 from coopmc.studies.reproduce.claims import Claim, Finding
 
@@ -61,8 +61,8 @@ class Reproduction:
         return "\n".join([*lines, "", self._outcome()])
 
     def files(self, folder: Path) -> dict[Path, bytes]:
-        saved = json.dumps({"format": SAVED_FORMAT} | self.summary(), indent=2)
-        contents = self._page(), f"{saved}\n".encode(), self._markdown().encode()
+        saved = encode_json(SAVED_FORMAT, self.summary())
+        contents = self._page(), saved, self._markdown().encode()
         return {folder / name: content for name, content in zip(FILES, contents, strict=True)}
 
     def _outcome(self) -> str:
