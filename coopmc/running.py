@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from coopmc import outputs
 from coopmc.engine_runs import EngineRun, engine_options
 from coopmc.errors import InputError
-from coopmc.files import PathLike, check_writable, write_whole
+from coopmc.files import PathLike, check_writable
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.cores.options import construct, flag, option, options_of, validate
-from coopmc.plots import Plot, check_plot_name, encode_plot
+from coopmc.outputs import files_named, write_outputs
+from coopmc.plots import check_plot_name
 from coopmc.workloads import workload_class
 from coopmc.workloads.workload import Setting, Workload
 
@@ -100,7 +102,7 @@ def run(
     asked = RunOptions(
         backend=backend, seed=seed, fault_rate=fault_rate, threads=threads, download=download
     )
-    owner = workload_class(workload)
+    owner, read = workload_class(workload), files_named(inputs, options)
     choice: BackendChoice | EngineRun
     if asked.backend == "engine":
         choice = EngineRun.take(workload, asked.download, options)
@@ -110,7 +112,7 @@ def run(
         choice = BackendChoice.take(asked.backend, asked.download, options)
     job: Workload = construct(owner, workload, **options)
     job.check_inputs(inputs)
-    check_destinations([*inputs, *options.values()], output, job.check_output, plot)
+    outputs.check_destinations(read, [] if output is None else job.output_paths(Path(output)), plot)
 
     threads = asked.threads or os.cpu_count() or 1
     setting = Setting(choice.open(asked.fault_rate), asked.seed, threads)
@@ -135,16 +137,3 @@ def check_destinations(
             check_name(path)
             if path.resolve() in read and path.exists():
                 raise InputError(f"{name}: is an input of this run, so it will not be overwritten")
-
-
-def write_outputs(
-    output: PathLike | None,
-    saved: Callable[[Path], dict[Path, bytes]],
-    plot: PathLike | None,
-    drawn: Callable[[], Plot | list[Plot]],
-) -> None:
-    """Whichever of `-o` and `--plot` were given, together or not at all."""
-    files = {} if output is None else saved(Path(output))
-    if plot is not None:
-        files[Path(plot)] = encode_plot(drawn(), Path(plot))
-    write_whole(files)

@@ -20,17 +20,20 @@ def number(text: str) -> int | float | str:
     return text
 
 
+def _help(described: Option, default: Any) -> str:
+    """A default that is set takes the place of any that the help describes."""
+    if default in (None, REQUIRED, ()) or described.kind is bool:
+        return described.help
+    return f"{described.help.partition(' (default')[0]} (default: {default})"
+
+
 def add_options(
     parser: argparse.ArgumentParser, title: str | None, options: Options, lists: bool = False
 ) -> None:
     """Options without a title are accepted but not shown. With `lists`, each may be `a,b,c`."""
     group = parser.add_argument_group(title) if title else parser
     for name, (described, default) in options.items():
-        shown = default not in (None, REQUIRED, ()) and described.kind is not bool
-        settings: dict[str, Any] = {
-            "dest": name,
-            "help": described.help + f" (default: {default})" * shown,
-        }
+        settings: dict[str, Any] = {"dest": name, "help": _help(described, default)}
         if described.kind is bool:
             settings["action"] = "store_false" if default else "store_true"
             if default:
@@ -86,6 +89,13 @@ def parse_core_command(
             values = [each for group in value for each in group]
             given[key] = values if len(values) > 1 else values[0]
     return given
+
+
+def print_result(result: Any, as_json: bool) -> None:
+    if as_json:
+        print_json(result.summary())
+    else:
+        print(result.text())
 
 
 def print_json(value: Mapping[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from coopmc.cli.arguments import add_options, print_json
+from coopmc.cli.arguments import add_options, print_result
 from coopmc.cli.workload_arguments import add_workload
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.cores.options import options_of
@@ -33,5 +33,5 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     given = vars(parser.parse_intermixed_args(arguments))
     as_json = given.pop("json", False)
     found = explore(given.pop("workload", None), *given.pop("inputs", ()), **given)
-    print_json(found.summary()) if as_json else print(found.text())
+    print_result(found, as_json)
     return found.exit_status

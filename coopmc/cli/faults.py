@@ -2,7 +2,7 @@
 
 import argparse
 
-from coopmc.cli.arguments import add_options, print_json
+from coopmc.cli.arguments import add_options, print_result
 from coopmc.cli.workload_arguments import add_workload
 from coopmc.golden.cores.options import options_of
 from coopmc.running import CORE_OPTIONS
@@ -25,5 +25,5 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     given = vars(parser.parse_intermixed_args(arguments))
     as_json = given.pop("json", False)
     campaign = faults(given.pop("workload"), *given.pop("inputs"), **given)
-    print_json(campaign.summary()) if as_json else print(campaign.text())
+    print_result(campaign, as_json)
     return 0

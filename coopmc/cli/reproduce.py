@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from coopmc.cli.arguments import add_options, print_json
+from coopmc.cli.arguments import add_options, print_result
 from coopmc.golden.cores.options import options_of
 from coopmc.studies.reproduce.command import ReproduceOptions, reproduce
 from coopmc.studies.reproduce.reproduction import FILES
@@ -18,9 +18,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
 
     given = vars(parser.parse_args(arguments))
     as_json = given.pop("json", False)
-    reproduction = reproduce(**given)
-    if as_json:
-        print_json(reproduction.summary())
-    else:
-        print(reproduction.text(), f"The report is {Path(given['output'], FILES[0])}", sep="\n")
+    print_result(reproduce(**given), as_json)
+    if not as_json:
+        print(f"The report is {Path(given['output'], FILES[0])}")
     return 0

@@ -2,7 +2,7 @@
 
 import argparse
 
-from coopmc.cli.arguments import add_options, print_json
+from coopmc.cli.arguments import add_options, print_result
 from coopmc.cli.workload_arguments import add_workload
 from coopmc.engine_runs import engine_options
 from coopmc.golden.cores.options import options_of
@@ -21,5 +21,5 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     given = vars(parser.parse_intermixed_args(arguments))
     as_json = given.pop("json", False)
     result = run(given.pop("workload"), *given.pop("inputs"), **given)
-    print_json(result.summary()) if as_json else print(result.text())
+    print_result(result, as_json)
     return int(result.exit_status)

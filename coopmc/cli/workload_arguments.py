@@ -25,12 +25,7 @@ def add_workload(
     owner = workload_class(name)
     options, files.help = options_of(owner), " ".join(owner.inputs)
     if study:
-        for key, default in owner.study_defaults.items():
-            described = options[key][0]
-            options[key] = (
-                described._replace(help=described.help.partition(" (default")[0]),
-                default,
-            )
+        options |= {key: (options[key][0], value) for key, value in owner.study_defaults.items()}
     else:
         parser.description = inspect.getdoc(owner)
     add_options(parser, f"options of {name}", options)

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from coopmc.errors import InputError
-from coopmc.files import encode_json
+from coopmc.files import PathLike, encode_json
 from coopmc.formats.tables import encode_csv
 from coopmc.plots import Plot
+from coopmc.prose import percent, shown
 from coopmc.running import BackendChoice
 from coopmc.studies.charts import RunTimes, Verdicts, mean_quality, quality_by_sweep
 from coopmc.studies.tally import Tally
@@ -25,7 +26,7 @@ class AtRate(Tally):
 
     @property
     def label(self) -> str:
-        return f"{100 * self.rate:g}%"
+        return percent(self.rate)
 
     def summary(self) -> dict[str, Any]:
         baseline = {"baseline": self.baseline.verdicts()} if self.baseline else {}
@@ -130,9 +131,10 @@ class Campaign:
         return ["rate", "seed", "verdict", "steps", "quality", "baseline"], rows
 
 
-def check_report_name(output: Path) -> None:
-    if output.suffix.lower() not in (".json", ".csv"):
+def report_paths(output: PathLike | None) -> list[Path]:
+    if output is not None and Path(output).suffix.lower() not in (".json", ".csv"):
         raise InputError(f"{output}: -o saves the summary as .json, or every run as .csv")
+    return [] if output is None else [Path(output)]
 
 
 def heading(words: str) -> str:
@@ -141,9 +143,3 @@ def heading(words: str) -> str:
     spaces = (place for place, letter in enumerate(words) if letter == " ")
     cut = min(spaces, key=lambda place: abs(2 * place - len(words)))
     return f"{words[:cut]}\n{words[cut + 1 :]}"
-
-
-def shown(value: Any) -> str:
-    if value is None:
-        return "-"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

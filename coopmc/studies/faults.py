@@ -10,8 +10,9 @@ import numpy as np
 from coopmc.errors import InputError
 from coopmc.files import PathLike
 from coopmc.golden.cores.options import Option, construct, option, validate
-from coopmc.running import BackendChoice, check_destinations, write_outputs
-from coopmc.studies.campaign import AtRate, Campaign, check_report_name
+from coopmc.outputs import check_destinations, files_named, write_outputs
+from coopmc.running import BackendChoice
+from coopmc.studies.campaign import AtRate, Campaign, report_paths
 from coopmc.studies.runner import Runner
 from coopmc.studies.tally import Tally
 from coopmc.studies.trials import baseline_runs, calibrated, judged_runs, run_seeds
@@ -103,7 +104,7 @@ def faults(
     choice = BackendChoice.take("rtl" if places else asked.backend, asked.download, options)
     job: Workload = construct(owner, workload, **{**owner.study_defaults, **options})
     job.check_inputs(inputs)
-    check_destinations([*inputs, *options.values()], output, check_report_name, plot)
+    check_destinations(files_named(inputs, options), report_paths(output), plot)
 
     with Runner(workers=workers, scheduler=scheduler) as runner:
         judge = job.judge(inputs)

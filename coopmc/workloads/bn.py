@@ -59,9 +59,10 @@ class BayesianNetwork(Workload):
         if self.block_limit and self.schedule != "blocked":
             raise InputError("--schedule single-site has no blocks, so it takes no --block-limit")
 
-    def check_output(self, output: Path) -> None:
+    def output_paths(self, output: Path) -> list[Path]:
         if output.suffix.lower() not in (".json", ".mar"):
             raise InputError(f"{output}: marginals are saved as .json or .MAR")
+        return [output]
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> NetworkResult:
         from coopmc.golden.engines.backend import EngineBackend

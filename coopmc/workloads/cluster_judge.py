@@ -3,17 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from coopmc.golden.formats import Floats, Ints
 from coopmc.golden.workloads.cluster.partitions import adjusted_rand_index
+from coopmc.workloads.cluster_result import ClusterResult
 from coopmc.workloads.judging import ComparingJudge, Outcome, Quality, Verdict
 from coopmc.workloads.workload import Setting
-
-if TYPE_CHECKING:
-    from coopmc.workloads.cluster import ClusterResult
 
 _SETTLED = 1.05  # times the mean error of a chain's second half
 
@@ -27,7 +25,7 @@ class PartitionJudge(ComparingJudge):
     curve_name = "mean squared error of the chain's state"
     default_runs = 20
 
-    sample: Callable[[Setting], "ClusterResult"]
+    sample: Callable[[Setting], ClusterResult]
     max_loss: float = 0.05
     partitions: Sequence[Ints] = ()
     standard: float = np.nan  # how well the references agree with each other
@@ -60,5 +58,5 @@ def sweeps_to_settle(errors: Floats) -> int:
     return int((errors <= _SETTLED * errors[len(errors) // 2 :].mean()).argmax()) + 1
 
 
-def _partition(result: "ClusterResult") -> Ints:
+def _partition(result: ClusterResult) -> Ints:
     return result.assignments[result.points.complete]

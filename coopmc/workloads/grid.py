@@ -24,7 +24,7 @@ from coopmc.golden.workloads.grid.model import (
 from coopmc.golden.workloads.grid.summaries import NormalisedError, uncertainty
 from coopmc.progress import progress_bar
 from coopmc.workloads.grid_judge import EnergyJudge
-from coopmc.workloads.grid_result import GridResult
+from coopmc.workloads.grid_result import GridResult, uncertainty_path
 from coopmc.workloads.workload import Setting, Workload
 
 MOST_COSTS = 1 << 30
@@ -101,8 +101,9 @@ class GridWorkload(Workload):
     def _discarded(self) -> int:
         return self.sweeps // 2 if self.burn_in is None else self.burn_in
 
-    def check_output(self, output: Path) -> None:
+    def output_paths(self, output: Path) -> list[Path]:
         check_map_name(output)
+        return [output, uncertainty_path(output)] if self.samples else [output]
 
     def pair_costs(self, labels: int, step: float = 1) -> Costs:
         return smoothness_table(self.smoothness, labels, self.weight, self.smoothness_cap, step)
@@ -227,9 +228,7 @@ class GridWorkload(Workload):
 
 def tuned(name: str, default: Any) -> Any:
     """One of the shared options, with a workload's own default."""
-    shared = options_of(GridWorkload)[name][0]
-    described = shared._replace(help=shared.help.partition(" (default")[0])
-    return field(default=default, metadata={"option": described})
+    return field(default=default, metadata={"option": options_of(GridWorkload)[name][0]})
 
 
 def stacked(planes: NDArray[Any]) -> NDArray[Any]:

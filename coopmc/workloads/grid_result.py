@@ -11,9 +11,9 @@ from coopmc.formats.pictures import WHITE, encode_map, shades
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.diagnostics import Diagnosis
 from coopmc.plots import Curves
-from coopmc.workloads.workload import Result
+from coopmc.prose import shown
+from coopmc.workloads.workload import AGREEING_R_HAT, Result
 
-_AGREEMENT = 1.05  # the highest R-hat of chains that agree
 _TITLES = {
     "r_hat": "R-hat",
     "normalised_mse": "normalised MSE",
@@ -59,9 +59,9 @@ class GridResult(Result):
             for key, value in self.figures().items()
             if value is not None
         ]
-        if self.diagnosis and self.diagnosis.r_hat > _AGREEMENT:
+        if self.diagnosis and self.diagnosis.r_hat > AGREEING_R_HAT:
             lines.append(
-                f"the chains do not agree (R-hat is over {_AGREEMENT}), so the uncertainty is "
+                f"the chains do not agree (R-hat is over {AGREEING_R_HAT}), so the uncertainty is "
                 "rough; raise --sweeps or --temperature"
             )
         return lines
@@ -77,14 +77,16 @@ class GridResult(Result):
         files = {output: encode_map(self.labels, self.picture, output)}
         if self.uncertainty is not None:
             picture = np.rint(WHITE * self.uncertainty).astype(np.uint8)
-            beside = output.with_suffix(f".uncertainty{output.suffix}")
+            beside = uncertainty_path(output)
             files[beside] = encode_map(self.uncertainty, picture, beside)
         return files
+
+
+def uncertainty_path(output: Path) -> Path:
+    return output.with_suffix(f".uncertainty{output.suffix}")
 
 
 def _shown(value: Any) -> str:
     if isinstance(value, list):
         return "; ".join(map(_shown, value))
-    if isinstance(value, str):
-        return value
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return value if isinstance(value, str) else shown(value)

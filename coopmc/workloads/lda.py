@@ -1,6 +1,5 @@
 """Topic models (CoopMC section II-D)."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -80,13 +79,11 @@ class Lda(Workload):
                 raise InputError(f"{self.checkpoint}: a checkpoint is a .npz file; name it so")
             check_writable(Path(self.checkpoint))
 
-    def check_output(self, output: Path) -> None:
-        for path in result_paths(output):
-            check_writable(path)
-            for name in ("checkpoint", "model", "stop_words"):
-                other = getattr(self, name)
-                if isinstance(other, str | os.PathLike) and Path(other).resolve() == path.resolve():
-                    raise InputError(f"{path}: -o would overwrite {flag(name)}")
+    def output_paths(self, output: Path) -> list[Path]:
+        paths = result_paths(output)
+        if self.checkpoint and Path(self.checkpoint).resolve() in map(Path.resolve, paths):
+            raise InputError(f"{self.checkpoint}: -o would overwrite --checkpoint")
+        return paths
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> LdaResult:
         return self.fit(self._problem(inputs), setting)

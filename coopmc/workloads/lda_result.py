@@ -2,23 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from coopmc.formats.topic_models import (
-    TopicModel,
-    encode_result,
-)
+from coopmc.formats.topic_models import TopicModel, encode_result
 from coopmc.golden.workloads.diagnostics import Diagnosis
 from coopmc.plots import Curves
-from coopmc.workloads.workload import Result
-
-if TYPE_CHECKING:
-    pass
-
-
-AGREEING_R_HAT = 1.05
+from coopmc.workloads.workload import AGREEING_R_HAT, Result
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -83,11 +83,12 @@ class Ldpc(Workload):
             if getattr(self, name) is not None:
                 raise InputError(f"{flag(name)} cannot go with{'out' * simulating} SOFT_VALUES")
 
-    def check_output(self, output: Path) -> None:
+    def output_paths(self, output: Path) -> list[Path]:
         if self.ebn0 is not None and output.suffix.lower() != ".csv":
             raise InputError(f"{output}: -o saves the error rates as .csv, and --plot draws them")
         if output.suffix.lower() not in ("", ".txt", ".csv", ".npy"):
             raise InputError(f"{output}: -o must end in .npy, .csv, .txt or nothing")
+        return [output]
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> LdpcResult:
         code = read_code(inputs[0])

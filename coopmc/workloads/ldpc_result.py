@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,6 @@ from coopmc.golden.workloads.ldpc.code import Code
 from coopmc.golden.workloads.ldpc.rates import Rate, bit_error_rate, frame_error_rate
 from coopmc.plots import Curves
 from coopmc.workloads.workload import Result
-
-if TYPE_CHECKING:
-    pass
-
 
 UNDECODED = -1
 

@@ -31,10 +31,7 @@ class Separation(GridResult):
     sources: tuple[Sound, ...]  # in the order of their labels
 
     def files(self, output: Path) -> dict[Path, bytes]:
-        sounds = {
-            output.with_suffix(f".source{number}.wav"): encode_wav(source)
-            for number, source in enumerate(self.sources, 1)
-        }
+        sounds = dict(zip(_source_paths(output), map(encode_wav, self.sources), strict=True))
         return sounds if _is_wav(output) else super().files(output) | sounds
 
 
@@ -54,9 +51,11 @@ class Separate(GridWorkload):
     start_temperature: float = tuned("start_temperature", 1.5)
     end_temperature: float = tuned("end_temperature", 0.1)
 
-    def check_output(self, output: Path) -> None:
-        if not _is_wav(output):
-            check_map_name(output, also=".wav, ")
+    def output_paths(self, output: Path) -> list[Path]:
+        if _is_wav(output):
+            return _source_paths(output)
+        check_map_name(output, also=".wav, ")
+        return [*super().output_paths(output), *_source_paths(output)]
 
     def problem(self, inputs: Sequence[Any]) -> GridProblem:
         from coopmc.golden.workloads.grid.separation import Mixture
@@ -123,6 +122,10 @@ def _read_mixture(source: Any) -> Sound:
 def _one_sound(channels: NDArray[np.float32]) -> bool:
     weaker, stronger = np.linalg.eigvalsh(np.cov(channels.T))
     return bool(weaker <= _FAINTEST_SIDE * stronger)
+
+
+def _source_paths(output: Path) -> list[Path]:
+    return [output.with_suffix(f".source{number}.wav") for number in (1, 2)]
 
 
 def _is_wav(path: Path) -> bool:

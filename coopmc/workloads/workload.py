@@ -18,6 +18,8 @@ from coopmc.workloads.judging import Judge
 if TYPE_CHECKING:
     from coopmc.golden.backends import Backend
 
+AGREEING_R_HAT = 1.05  # the highest of chains that agree
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -123,8 +125,9 @@ class Workload(ABC):
         if not required <= len(inputs) <= len(self.inputs):
             raise InputError(f"this workload takes {' '.join(self.inputs)}; {len(inputs)} given")
 
-    def check_output(self, output: Path) -> None:  # noqa: B027 - most take any name
-        """Refuse, before the run, a name that the result cannot be saved under."""
+    def output_paths(self, output: Path) -> list[Path]:
+        """All that `-o output` will write. It refuses a name that the result cannot have."""
+        return [output]
 
     def engine_model(self, source: Any) -> Any:
         """What an engine's spec compiles, for a workload whose files it takes."""

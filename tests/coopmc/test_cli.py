@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -100,6 +101,26 @@ def test_core_options_without_a_core_are_refused(cli):
     status, _, message = cli("run", "stereo", "left.png", "right.png", "--table-bits", 4)
     assert status == 2
     assert "add --backend fixed" in message
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("separate a.source1.wav -o a.wav", "is an input"),
+        ("separate mix.wav --truth a.source1.wav --truth b.wav -o a.png", "is an input"),
+        ("restore a.uncertainty.png --mode sample -o a.png", "is an input"),
+        ("bn asia --backend engine --engine e.json -o e.json", "is an input"),
+        ("restore b.png -o a.png --plot ./a.png", "--plot needs another name"),
+        ("restore b.png --chains 2 -o a.png --plot a.uncertainty.png", "--plot needs another name"),
+    ],
+)
+def test_no_file_of_a_run_replaces_another(cli, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.source1.wav", "a.uncertainty.png"):
+        (tmp_path / name).write_bytes(b"precious")
+    shutil.copy(Path(__file__).parent / "format_1/engines/graph_engine.json", "e.json")
+    status, _, error = cli("run", *arguments.split())
+    assert (status, message in error) == (2, True)
 
 
 def test_an_output_never_replaces_an_input(cli, tmp_path):

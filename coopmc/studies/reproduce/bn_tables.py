@@ -13,8 +13,9 @@ from coopmc.golden.workloads.bn.convergence import CHAINS
 from coopmc.golden.workloads.bn.demand import demand_for
 from coopmc.golden.workloads.bn.graph import Graph
 from coopmc.golden.workloads.bn.program import Layout
+from coopmc.prose import listed
 from coopmc.studies.pages import Paragraph
-from coopmc.studies.reproduce.claims import Finding, listed
+from coopmc.studies.reproduce.claims import Finding
 from coopmc.studies.reproduce.inputs import EVIDENCE
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.parity import CORE_METHOD, Measure, compare

@@ -1,6 +1,6 @@
 """What an experiment finds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,13 +50,3 @@ def gain_claim(source: str, statement: str, paper: float, ours: float, cause: st
         holds=ours >= NEAR_ENOUGH * paper,
         cause=cause,
     )
-
-
-def listed(items: Iterable[object], last: str = "and") -> str:
-    *others, final = map(str, items)
-    return f"{', '.join(others)} {last} {final}" if others else final
-
-
-def spanned(values: Iterable[float], style: str) -> str:
-    ordered = sorted(values)
-    return " to ".join(dict.fromkeys(style.format(end) for end in (ordered[0], ordered[-1])))

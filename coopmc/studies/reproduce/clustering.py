@@ -9,20 +9,21 @@ import numpy as np
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.cluster.kernels import mean_squared_error
 from coopmc.plots import Curves, Plot, Scatter
+from coopmc.prose import listed, percent
 from coopmc.running import BackendChoice
 from coopmc.studies.pages import Figure, Paragraph
-from coopmc.studies.reproduce.claims import Claim, Finding, listed
+from coopmc.studies.reproduce.claims import Claim, Finding
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.robustness import (
     RATES,
-    percent,
     run_time_claim,
     run_time_table,
     tallied,
 )
 from coopmc.studies.trials import setting_for
-from coopmc.workloads.cluster import Cluster, ClusterResult
+from coopmc.workloads.cluster import Cluster
 from coopmc.workloads.cluster_judge import sweeps_to_settle
+from coopmc.workloads.cluster_result import ClusterResult
 from coopmc.workloads.judging import Outcome, Verdict
 from coopmc.workloads.workload import Setting
 

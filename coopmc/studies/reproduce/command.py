@@ -10,7 +10,7 @@ from typing import Any
 
 from coopmc.errors import InputError
 from coopmc.files import PathLike, check_writable, write_whole
-from coopmc.golden.cores.options import option, unknown_name, validate
+from coopmc.golden.cores.options import flags_for, option, unknown_name, validate
 from coopmc.studies.reproduce.reproduction import FILES, Reproduction
 from coopmc.studies.runner import Runner
 
@@ -79,13 +79,13 @@ def reproduce(
             for name in names
         }
 
-    words = ["coopmc", "reproduce", *["--quick"] * quick]
-    for flag, value in (("--data", data), ("--only", only and ",".join(names)), ("-o", output)):
-        words += [] if value is None else [flag, str(value)]
+    given = {"quick": quick or None, "data": data, "only": only and ",".join(names)}
+    words = flags_for({name: value for name, value in given.items() if value is not None})
+    words += [] if output is None else ["-o", str(output)]
     reproduction = Reproduction(
         quick=quick,
         data=folder,
-        command=shlex.join(words),
+        command=shlex.join(["coopmc", "reproduce", *words]),
         substitutions=inputs.substitutions,
         findings=findings,
     )

@@ -7,8 +7,9 @@ import numpy as np
 
 from coopmc.golden.workloads.grid.model import Labels
 from coopmc.plots import Curves
+from coopmc.prose import listed
 from coopmc.studies.pages import Figure, Paragraph, Table
-from coopmc.studies.reproduce.claims import Claim, Finding, listed
+from coopmc.studies.reproduce.claims import Claim, Finding
 from coopmc.studies.reproduce.inputs import Grid
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.mrf_chains import MEASURE, MrfChains

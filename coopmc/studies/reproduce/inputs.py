@@ -19,8 +19,8 @@ from coopmc.golden.workloads.lda.model import Corpus, LdaModel
 from coopmc.golden.workloads.ldpc.code import Code
 from coopmc.golden.workloads.sat.formula import Formula
 from coopmc.golden.workloads.sat.parameters import MAX_HISTOGRAM_VARIABLES
+from coopmc.prose import listed
 from coopmc.studies.reproduce import stand_ins
-from coopmc.studies.reproduce.claims import listed
 from coopmc.studies.reproduce.reproduction import Substitution
 from coopmc.workloads.grid import GridProblem, GridWorkload
 from coopmc.workloads.lda import DEFAULTS

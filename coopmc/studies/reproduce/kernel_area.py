@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from coopmc.prose import listed
 from coopmc.studies.pages import Paragraph, Table
-from coopmc.studies.reproduce.claims import Claim, Finding, gain_claim, listed
+from coopmc.studies.reproduce.claims import Claim, Finding, gain_claim
 from coopmc.studies.reproduce.lab import Design, Lab
 
 PAPER = {"divider": 3831, "LOG": 267, "ADD": 76, "DN": 84, "approximate EXP": 830, "TableExp": 80}

@@ -6,8 +6,9 @@ from functools import partial
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.lda.chains import Chains
 from coopmc.golden.workloads.lda.model import LdaModel
+from coopmc.prose import listed
 from coopmc.studies.pages import Paragraph
-from coopmc.studies.reproduce.claims import Claim, Finding, listed
+from coopmc.studies.reproduce.claims import Claim, Finding
 from coopmc.studies.reproduce.inputs import TOPICS
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.parity import CORE_METHOD, Measure, Runs, compare, matching

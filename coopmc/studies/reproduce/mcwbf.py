@@ -9,16 +9,16 @@ import numpy as np
 from coopmc.golden.workloads.ldpc.code import Code
 from coopmc.golden.workloads.ldpc.rates import Rate, bit_error_rate
 from coopmc.plots import Curves, Plot
+from coopmc.prose import listed, percent, spanned
 from coopmc.running import BackendChoice
 from coopmc.studies.charts import RunTimes
 from coopmc.studies.pages import Figure, Paragraph
-from coopmc.studies.reproduce.claims import Claim, Finding, listed, spanned
+from coopmc.studies.reproduce.claims import Claim, Finding
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.robustness import (
     RATES,
     labelled,
     lost_moves,
-    percent,
     run_time_claim,
     run_time_table,
     tallied,

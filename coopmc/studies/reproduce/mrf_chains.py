@@ -7,8 +7,8 @@ from typing import Any
 
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.grid.model import Labels
+from coopmc.prose import listed
 from coopmc.running import BackendChoice
-from coopmc.studies.reproduce.claims import listed
 from coopmc.studies.reproduce.inputs import Grid
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.parity import CORE_METHOD, Chain, Measure, Runs, compare

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from coopmc.prose import listed, percent, spanned
 from coopmc.running import BackendChoice
 from coopmc.studies.pages import Table
-from coopmc.studies.reproduce.claims import Claim, listed, spanned
+from coopmc.studies.reproduce.claims import Claim
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.tally import Tally
 from coopmc.studies.trials import baseline_runs, judged_runs
@@ -17,10 +18,6 @@ HIGH_RATES = (0.1, 0.2)
 _PAPER_RUN_TIMES = {9: "inside", 13: "“about the same number of iterations”"}
 
 Tallies = Mapping[float, Tally]  # by fault rate
-
-
-def percent(rate: float) -> str:
-    return f"{100 * rate:g}%"
 
 
 def labelled(tallies: Tallies) -> dict[str, Tally]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from coopmc.golden.formats import Floats
 from coopmc.plots import Curves
+from coopmc.prose import spanned
 from coopmc.registry import make_spec
 from coopmc.studies.pages import Figure, Paragraph, Table
-from coopmc.studies.reproduce.claims import Claim, Finding, gain_claim, spanned
+from coopmc.studies.reproduce.claims import Claim, Finding, gain_claim
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.synthesis import Report
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from coopmc.plots import Curves
+from coopmc.prose import listed, spanned
 from coopmc.studies.pages import Figure, Table
-from coopmc.studies.reproduce.claims import Claim, listed, spanned
+from coopmc.studies.reproduce.claims import Claim
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.parity import Runs, matching
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from coopmc.golden.backends import Backend, Demand
 from coopmc.golden.formats import Floats
+from coopmc.prose import listed, spanned
 from coopmc.studies.pages import Figure, Paragraph, Table
-from coopmc.studies.reproduce.claims import NEAR_ENOUGH, Claim, Finding, listed, spanned
+from coopmc.studies.reproduce.claims import NEAR_ENOUGH, Claim, Finding
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.textbook import (
     BATCH,

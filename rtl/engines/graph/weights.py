@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, stream
 from amaranth.lib.wiring import In, Out
 
 from coopmc.golden.engines.graph.spec import GraphEngineSpec
 from coopmc.golden.engines.graph.words import BEAT, DRAW, LANES, NOTHING
 from coopmc.golden.formats import index_bits
-from coopmc.rtl.engines.loader import section_write
-from coopmc.rtl.engines.machine import Ram
+from coopmc.rtl.engines.machine import Part, Ram
 from coopmc.rtl.logic import unless_forbidden
 
 
-class Weights(wiring.Component):
+class Weights(Part):
     """`label` is that of a link's source, read as the link is taken, with `i.ready` as enable.
 
     The whole pipeline waits while the sampler does. A block RAM's output is slow, so each has a
@@ -22,17 +21,16 @@ class Weights(wiring.Component):
     """
 
     def __init__(self, spec: GraphEngineSpec) -> None:
-        self.spec = spec
         addresses = data.StructLayout(spec.address_fields)
         link = data.StructLayout({"addresses": addresses, "ends": spec.link_fields["ends"]})
         beat = data.StructLayout({"values": LANES * spec.input_bits, "last": 1})
         super().__init__(
+            spec,
             {
-                "write": In(section_write(spec.sections)),
                 "i": In(stream.Signature(link)),
                 "label": In(index_bits(spec.labels)),
                 "o": Out(stream.Signature(beat)),
-            }
+            },
         )
 
     def elaborate(self, platform: None) -> Module:
@@ -55,9 +53,7 @@ class Weights(wiring.Component):
 
     def _row(self, m: Module) -> tuple[Value, Value]:
         """A row's address, and how much it ends. While that is `NOTHING`, there is no row."""
-        spec, link, write = self.spec, self.i.p, self.write
-        offsets = Ram(m, "offsets", spec.offsets, index_bits(spec.rows))
-        offsets.write(write.to.offsets, write.address, write.word)
+        spec, link, offsets = self.spec, self.i.p, self.ram(m, "offsets")
         first = self._later(m, "first_offset", link.addresses.offsets, 2)
         place = first + self._later(m, "label", self.label)
         offset = self._later(m, "offset", offsets.read(place, self.i.ready))
