@@ -3,33 +3,13 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from threading import Event, Thread
 
-_stop: ContextVar[Event | None] = ContextVar("stop", default=None)
-
-
-class Abandoned(BaseException):
-    """What an interrupt is to a thread that cannot be sent one."""
-
-
-@contextmanager
-def in_background(stop: Event) -> Iterator[None]:
-    """Work done inside shows no bars, and once `stop` is set it ends at its next report."""
-    token = _stop.set(stop)
-    try:
-        yield
-    finally:
-        _stop.reset(token)
-
-
-def _report_unseen(done: int, total: int) -> None:
-    if (stop := _stop.get()) and stop.is_set():
-        raise Abandoned
+from coopmc.golden.tools import check_stop, in_background
 
 
 def _is_watched() -> bool:
-    return not _stop.get() and sys.stderr.isatty()
+    return not in_background() and sys.stderr.isatty()
 
 
 def notice(text: str) -> None:
@@ -42,7 +22,7 @@ def notice(text: str) -> None:
 def progress_bar(title: str, unit: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function to call with the work done so far and its total."""
     if not _is_watched():
-        yield _report_unseen
+        yield lambda done, total: check_stop()
         return
 
     from tqdm import tqdm

@@ -1,22 +1,55 @@
-"""Numba compilation with a cache that notices an edit to a callee in another file."""
+"""Numba compilation with a cache that notices damage, and an edit to a callee in another file."""
 
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.serialize import dumps
 
-from coopmc.golden.cache import cache_root, source_digest
+from coopmc.golden.cache import cache_root, checksum, claim, digest, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _GOLDEN = Path(__file__).parent
 
 
+@dataclass(frozen=True)
+class _CheckedFiles:
+    """In place of Numba's index and numbered files: a file for each signature, with a checksum.
+
+    Numba would run damaged machine code, and two processes can give one number to two signatures.
+    """
+
+    stem: Path
+    source_stamp: object
+
+    def _path(self, key: object) -> Path:
+        return Path(f"{self.stem}.{digest(key, self.source_stamp, numba.__version__)}")
+
+    def load(self, key: object) -> object:
+        with suppress(OSError):
+            stored, _, content = self._path(key).read_bytes().partition(b" ")
+            if stored == checksum(content):
+                saved_key, compiled = pickle.loads(content)
+                return compiled if saved_key == key else None
+        return None
+
+    def save(self, key: object, compiled: object) -> None:
+        content = dumps((key, compiled))
+        with suppress(OSError):  # on a full disk the kernel still runs
+            self._path(key).write_bytes(checksum(content) + b" " + content)
+
+
+@cache
 def _cache_folder(home: Path) -> str:
     """Kernels may call those in their own folder, the models and the backends."""
     sources = source_digest(home, _GOLDEN / "models", _GOLDEN / "backends")
-    return str(cache_root() / "numba" / sources)
+    return str(claim(cache_root() / "numba" / sources))
 
 
 def _compile(function: Function, **options: bool | str) -> Function:
@@ -24,10 +57,15 @@ def _compile(function: Function, **options: bool | str) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
     try:
-        decorate = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-        return cast(Function, decorate(function))
+        compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    if not numba.config.DISABLE_JIT:
+        files = compiled._cache._cache_file
+        compiled._cache._cache_file = _CheckedFiles(
+            Path(files._index_path).with_suffix(""), files._source_stamp
+        )
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:

@@ -1,30 +1,28 @@
 """Running yosys. It gets a process of its own, because an error ends the process."""
 
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from coopmc.errors import ToolError
+from coopmc.golden.tools import run_tool
 
-_RUNNER = "from pyosys import libyosys as y; y.run_pass('script script.ys', y.Design())"
+# Python ignores SIGXFSZ, and yosys would not notice that a limit had cut its output short.
+_RUNNER = """
+import signal
+from pyosys import libyosys
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+libyosys.run_pass("script script.ys", libyosys.Design())
+"""
 
 
-def run_yosys(commands: Sequence[str], folder: Path) -> str:
+def run_yosys(commands: Sequence[str], folder: Path, *, seconds: float | None = None) -> str:
     """Run a script in `folder` and return its log.
 
     Scripts name only files that we put in the folder, so that no user's text is ever parsed.
     """
     (folder / "script.ys").write_text("\n".join(commands))
-    done = subprocess.run(
-        [sys.executable, "-c", _RUNNER],
-        cwd=folder,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-        check=False,
-    )
+    done = run_tool("yosys", [sys.executable, "-c", _RUNNER], folder, seconds=seconds)
     if done.returncode:
         lines = done.stdout.strip().splitlines() or [f"exit status {done.returncode}"]
         cause = next((line for line in lines if "ERROR" in line), lines[-1])

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from coopmc.errors import ToolError
-from coopmc.golden.cache import cache_root, cached_folder, digest, is_cached
+from coopmc.golden.cache import by_size_and_time, cache_root, cached_folder, digest
+from coopmc.golden.tools import run_tool
 
 
 class _Requirement(NamedTuple):
@@ -36,28 +37,22 @@ class Simulator:
     search_path: str
 
     @property
-    def environment(self) -> dict[str, str]:
+    def _variables(self) -> dict[str, str]:
         # conda-forge's Verilator brings a Python of its own, which must not run under our paths.
         tuned = {"PATH": self.search_path, "MAKEFLAGS": f"PYTHON3={sys.executable}"}
         if shutil.which("ccache", path=self.search_path):
             tuned |= {"OBJCACHE": "ccache", "CCACHE_DIR": str(cache_root() / "ccache")}
-        return {**os.environ, **tuned}
+        return tuned
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {**os.environ, **self._variables}
 
     def run(
         self, command: Sequence[str], folder: Path, **variables: str
     ) -> subprocess.CompletedProcess[str]:
-        """Run a command with this simulator on PATH. Its two outputs come back as one."""
-        return subprocess.run(
-            command,
-            cwd=folder,
-            env=self.environment | variables,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            check=False,
-        )
+        """`run_tool`, with this simulator on PATH."""
+        return run_tool(self.name, command, folder, variables=self._variables | variables)
 
     def build_failure(self, log: str) -> ToolError:
         lines = log.strip().splitlines()
@@ -73,13 +68,17 @@ def find_simulator(name: str, *, download: bool = True) -> Simulator:
         return Simulator(name, version, search_path)
 
     packages = [f"{need.program}>={need.oldest}", *need.companions]
+
+    def install(prefix: Path) -> None:
+        if not download:
+            raise ToolError(
+                f"{need.program} {need.oldest} or newer is not on PATH, and --no-download forbids "
+                "fetching it from conda-forge"
+            )
+        _install(packages, prefix)
+
     key = f"{name}-{digest(packages)[:8]}"
-    if not download and not is_cached("simulators", key):
-        raise ToolError(
-            f"{need.program} {need.oldest} or newer is not on PATH, and --no-download forbids "
-            "fetching it from conda-forge"
-        )
-    prefix = cached_folder("simulators", key, lambda folder: _install(packages, folder))
+    prefix = cached_folder("simulators", key, install, by_size_and_time)
     search_path = f"{prefix / 'bin'}{os.pathsep}{search_path}"
     if version := _usable_version(need, search_path):
         return Simulator(name, version, search_path)
@@ -91,15 +90,10 @@ def find_simulator(name: str, *, download: bool = True) -> Simulator:
 def _usable_version(need: _Requirement, search_path: str) -> str | None:
     if not (program := shutil.which(need.program, path=search_path)):
         return None
-    banner = subprocess.run(
-        [program, need.version_flag],
-        env={**os.environ, "PATH": search_path},
-        capture_output=True,
-        text=True,
-        check=False,
-    ).stdout
-    found = re.search(r"\d+\.\d+", banner)
-    return found[0] if found and float(found[0]) >= float(need.oldest) else None
+    command = [program, need.version_flag]
+    banner = run_tool(need.program, command, variables={"PATH": search_path}).stdout
+    found = re.search(r"(?:Verilator|Icarus Verilog version) (\d+\.\d+)", banner)
+    return found[1] if found and float(found[1]) >= float(need.oldest) else None
 
 
 def _install(packages: list[str], prefix: Path) -> None:
@@ -108,13 +102,14 @@ def _install(packages: list[str], prefix: Path) -> None:
 
     import rattler
 
+    # Installed files are hard links to these, so after damage neither could be used again.
+    downloads = prefix / "downloads"
+
     async def install() -> None:
         platform = rattler.VirtualPackage.detect()
-        gateway = rattler.Gateway(cache_dir=cache_root() / "conda" / "index")
+        gateway = rattler.Gateway(cache_dir=downloads / "index")
         records = await rattler.solve(["conda-forge"], packages, gateway, virtual_packages=platform)
-        await rattler.install(
-            records, prefix, cache_root() / "conda" / "packages", show_progress=False
-        )
+        await rattler.install(records, prefix, downloads / "packages", show_progress=False)
 
     print(f"coopmc: installing {packages[0]} from conda-forge into {prefix}", file=sys.stderr)
     try:
@@ -125,3 +120,4 @@ def _install(packages: list[str], prefix: Path) -> None:
         raise ToolError(
             f"could not install {packages[0]} from conda-forge ({error}); put it on PATH instead"
         ) from error
+    shutil.rmtree(downloads)

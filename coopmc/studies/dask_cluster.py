@@ -21,7 +21,7 @@ class Cluster:
             from distributed import Client, KilledWorker
             from distributed.client import ClosedClientError
         except ImportError:
-            raise ToolError("--scheduler needs Dask: pip install 'coopmc[dask]'") from None
+            raise ToolError("--scheduler needs Dask: pip install 'distributed>=2024.1'") from None
         try:
             with ThreadPoolExecutor(1) as apart:  # a notebook's thread has an event loop already
                 apart.submit(asyncio.run, _greet(address)).result()

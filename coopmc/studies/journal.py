@@ -8,7 +8,6 @@ import base64
 import hashlib
 import pickle
 import uuid
-import zlib
 from collections.abc import Collection, Mapping
 from dataclasses import is_dataclass
 from functools import cache, cached_property
@@ -19,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from coopmc.golden.cache import cache_root, digest
+from coopmc.golden.cache import cache_root, checksum, claim, digest
 
 FORMAT = 1
 
@@ -66,8 +65,8 @@ class Journal:
     """The results of one piece of work, by the fingerprint of each job."""
 
     def __init__(self, work: Any) -> None:
-        key = digest(sources_digest(), fingerprint(work))
-        self._folder = cache_root() / "jobs" / f"format-{FORMAT}" / key
+        key = digest(FORMAT, sources_digest(), fingerprint(work))
+        self._folder = claim(cache_root() / "jobs" / key)
         self._own = self._folder / f"{uuid.uuid4().hex}.log"
 
     def read(self, wanted: Collection[str]) -> dict[str, Any]:
@@ -75,8 +74,8 @@ class Journal:
         for path in self._folder.glob("*.log"):
             with path.open("rb") as lines:
                 for line in lines:
-                    checksum, _, entry = line.rstrip(b"\n").partition(b" ")
-                    if entry and checksum == _checksum(entry):
+                    stored, _, entry = line.rstrip(b"\n").partition(b" ")
+                    if entry and stored == checksum(entry):
                         job, result = entry.decode().split()
                         if job in wanted:
                             results[job] = pickle.loads(base64.b64decode(result))
@@ -87,8 +86,4 @@ class Journal:
         with self._own.open("ab") as lines:
             for job, result in results.items():
                 entry = b"%s %s" % (job.encode(), base64.b64encode(pickle.dumps(result)))
-                lines.write(b"%s %s\n" % (_checksum(entry), entry))
-
-
-def _checksum(entry: bytes) -> bytes:
-    return b"%08x" % zlib.crc32(entry)
+                lines.write(b"%s %s\n" % (checksum(entry), entry))

@@ -8,7 +8,8 @@ from contextlib import suppress
 from threading import Event
 from typing import Any, Protocol
 
-from coopmc.progress import Abandoned, in_background
+from coopmc.errors import Abandoned
+from coopmc.golden.tools import stopped_by
 
 Work = Callable[[Any], Any]
 Submit = Callable[[Sequence[Any]], Future[list[Any]]]
@@ -36,7 +37,7 @@ def run_slice(work: Work, jobs: Sequence[Any], stop: Event | None = None) -> lis
     Short jobs thus share the cost of a hand-over, and long ones are saved one by one.
     """
     results, deadline = [], time.monotonic() + _SLICE_SECONDS
-    with suppress(Abandoned), in_background(stop or Event()):
+    with suppress(Abandoned), stopped_by(stop or Event()):
         for job in jobs:
             results.append(work(job))
             if time.monotonic() > deadline:

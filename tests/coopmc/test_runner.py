@@ -178,5 +178,5 @@ def test_a_scheduler_that_does_not_answer(monkeypatch):
 
 def test_a_cluster_needs_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ToolError, match=r"coopmc\[dask\]"):
+    with pytest.raises(ToolError, match="needs Dask: pip install"):
         Runner(scheduler="unused")

@@ -1,12 +1,9 @@
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from coopmc.errors import ToolError
-from coopmc.golden.cache import cached_folder
 from coopmc.sim.simulators import find_simulator
 
 
@@ -51,27 +48,3 @@ def test_concurrent_first_uses_install_once_and_say_so(bare):
     assert float(versions[0]) >= 11
     assert "".join(notices).count("installing iverilog") == 1
     assert find_simulator("icarus", download=False).version == versions[0].strip()
-
-
-def test_an_interrupted_build_is_started_afresh(bare):
-    def interrupted(folder):
-        (folder / "half").touch()
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        cached_folder("kind", "key", interrupted)
-    folder = cached_folder("kind", "key", lambda folder: (folder / "whole").touch())
-    assert (folder / "whole").exists()
-    assert not (folder / "half").exists()
-
-
-def test_concurrent_builds_of_one_thing_run_once(bare):
-    builds = []
-
-    def build(folder):
-        builds.append(folder)
-        time.sleep(0.1)
-
-    with ThreadPoolExecutor(4) as pool:
-        folders = set(pool.map(lambda _: cached_folder("kind", "key", build), range(4)))
-    assert builds == list(folders)

@@ -1,0 +1,142 @@
+"""Running outside programs, so that none outlives us and no accident passes for a result."""
+
+import errno
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from threading import Event
+
+from coopmc.errors import Abandoned, KilledError, NoAnswerError, ToolError
+
+# It leads a tool's process group, and kills it when its input closes: that is, however we end.
+_GUARD = ("/bin/sh", "-c", "read _; kill -s KILL 0")
+_POLL_SECONDS = 0.1
+_HEADROOM_BYTES = 1 << 20
+
+ending = Event()  # set when the whole program is told to end
+_stops: ContextVar[tuple[Event, ...]] = ContextVar("stops", default=())
+
+
+@contextmanager
+def stopped_by(stop: Event) -> Iterator[None]:
+    """Once `stop` is set, work inside ends at its next report of progress, and its tools too."""
+    token = _stops.set((*_stops.get(), stop))
+    try:
+        yield
+    finally:
+        _stops.reset(token)
+
+
+def in_background() -> bool:
+    return bool(_stops.get())
+
+
+def check_stop() -> None:
+    if any(stop.is_set() for stop in (ending, *_stops.get())):
+        raise Abandoned
+
+
+class ToolPool(ThreadPoolExecutor):
+    """Threads whose tools are stopped when an error or Ctrl-C leaves the `with` block."""
+
+    def __init__(self, workers: int | None = None) -> None:
+        self._stop = Event()
+        super().__init__(workers, initializer=_stops.set, initargs=((*_stops.get(), self._stop),))
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        try:
+            if error is None:
+                self.shutdown()
+        finally:
+            self._stop.set()
+            self.shutdown(cancel_futures=True)
+
+
+def is_plain(path: str | Path) -> bool:
+    """Whether make, abc and the shells that they start can take the path unquoted."""
+    return re.fullmatch(r"[\w/.+-]*", str(path), re.ASCII) is not None
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder with a plain path."""
+    usual = Path(tempfile.gettempdir()).resolve()
+    parent = usual if is_plain(usual) else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="coopmc-", dir=parent) as folder:
+        yield Path(folder)
+
+
+def run_tool(
+    name: str,
+    command: Sequence[str],
+    folder: Path | None = None,
+    *,
+    variables: Mapping[str, str] | None = None,
+    seconds: float | None = None,
+) -> subprocess.CompletedProcess[str]:
+    """Run a command in `folder`, with `variables` added. Its two outputs come back as `stdout`.
+
+    An exit status is the caller's to judge. A signal raises `KilledError`, a full disk `ToolError`,
+    and the end of `seconds` `NoAnswerError`. From another thread, call it in a `ToolPool`.
+    """
+    check_stop()
+    with (
+        scratch_folder() as scratch,
+        subprocess.Popen(_GUARD, stdin=subprocess.PIPE, process_group=0) as guard,
+    ):
+        with subprocess.Popen(
+            command,
+            cwd=folder,
+            env={**os.environ, "TMPDIR": str(scratch), **(variables or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            process_group=guard.pid,
+            text=True,
+            errors="replace",
+        ) as tool:
+            try:
+                log = _await(name, tool, guard.pid, seconds)
+            finally:
+                _kill_group(guard.pid)
+                tool.wait()
+        _check_room(name, folder or scratch)
+        _check_room(name, scratch)
+    if tool.returncode < 0:
+        raise KilledError(name, -tool.returncode)
+    return subprocess.CompletedProcess(command, tool.returncode, log)
+
+
+def _await(name: str, tool: subprocess.Popen[str], group: int, seconds: float | None) -> str:
+    start = time.monotonic()
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            return tool.communicate(timeout=_POLL_SECONDS)[0]
+        check_stop()
+        if tool.poll() is not None:
+            _kill_group(group)  # what it left running holds its output open
+        elif seconds is not None and time.monotonic() - start > seconds:
+            raise NoAnswerError(f"{name} did not finish within {seconds:g} s")
+
+
+def _kill_group(group: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for the dead
+        os.killpg(group, signal.SIGKILL)
+
+
+def _check_room(name: str, folder: Path) -> None:
+    """On a full disk, yosys and others write half a file and report success."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(_HEADROOM_BYTES))
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise ToolError(f"{name} ran out of room in {folder} ({error.strerror})") from None
