@@ -26,15 +26,19 @@ class Dither(Struct, frozen=True):
         log = self.log
         return LogFormat(log.bits - self.shift + 1, log.fraction_bits - self.shift, log.unit)
 
+    def trimmed(self, codes: Ints) -> Any:
+        """Without the low bits that take no part."""
+        return shift_right(codes, self.shift - self.bits)
+
     def apply(self, codes: Ints, dither: Any) -> Ints:
-        keys = (shift_right(codes, self.shift - self.bits) + dither) >> self.bits
+        keys = (self.trimmed(codes) + dither) >> self.bits
         return np.where(codes == self.log.forbidden, self.keys.forbidden, keys)
 
     def outcomes(self, codes: Ints) -> tuple[Ints, Floats]:
         """The distinct rows of keys that one distribution can become, and the chance of each."""
         values = 1 << self.bits
         starts_carry = np.zeros(values + 1, np.bool_)
-        starts_carry[-shift_right(codes, self.shift - self.bits) % values] = True
+        starts_carry[-self.trimmed(codes) % values] = True
         starts_carry[[0, values]] = True
         edges = np.flatnonzero(starts_carry)
         return self.apply(codes, edges[:-1, None]), (edges[1:] - edges[:-1]) / values

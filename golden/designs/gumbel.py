@@ -1,7 +1,7 @@
 """Dithered Gumbel-max: the largest of log-weight plus Gumbel noise is a softmax draw."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -105,35 +105,40 @@ class GumbelDesign(SoftmaxDesign):
 
     @cached_property
     def _noise_under(self) -> Floats:
-        """[head as seen, k]: the chance of noise under k, padded as `win_chances` wants it."""
+        """[k, head as seen]: the chance of noise under k - 1, from 0 to 1."""
         heads, tail = 1 << self.head_bits, 1 << self.tail_bits
-        whole, part = np.divmod(np.array(self.thresholds, np.int64), heads * tail)
-        partly = np.clip(part - tail * np.arange(heads)[:, None], 0, tail) / tail
-        table = np.ones((heads, 2 * (len(self.thresholds) + 2)))
-        table[:, 0] = 0
-        table[:, 1 : len(self.thresholds) + 1] -= (whole + partly) / 2.0**self.private_bits
-        return table
+        whole, part = np.divmod(np.array(self.thresholds, np.int64)[:, None], heads * tail)
+        partly = np.clip(part - tail * np.arange(heads), 0, tail) / tail
+        under = 1 - (whole + partly) / 2.0**self.private_bits
+        return np.vstack([np.zeros((2, heads)), under, np.ones(heads)])
 
     @property
     def drawable_gap(self) -> int:
         # The best label may share its head with the other, and so miss the very lowest noise.
-        lowest = int((self._noise_under[:, 1:] == 0).sum(axis=1).max())
+        lowest = int((self._noise_under[2:] == 0).sum(axis=0).max())
         return self.dither.widest_gap(len(self.thresholds) - lowest)
 
     def probabilities(self, values: Ints) -> Floats:
-        from coopmc.golden.error.argmax import win_chances
+        from coopmc.golden.error.argmax import ABSENT, win_chances
 
-        # Lanes and beats that this distribution does not reach are left out of the tree.
-        lanes = 1 << index_bits(min(self.lanes, len(values)))
-        beats = 1 << index_bits(ceil_div(len(values), self.lanes))
-        masks, noise_under = self.head_masks[: max(1, lanes // self.groups)], self._noise_under
-        if len(masks) == 1:
-            noise_under = noise_under.mean(axis=0, keepdims=True)
+        leaf, leaves, noise, heads = _tournament(self, len(values))
+        placed = np.full(leaves, ABSENT)
+        placed[leaf] = np.where(values == self.log.forbidden, ABSENT, self.dither.trimmed(values))
+        return win_chances(placed, self.dither.bits, noise, heads)[leaf]
 
-        keys, shares = self.dither.outcomes(values)
-        beat, lane = np.divmod(np.arange(len(values)), self.lanes)
-        leaf, absent = lane * beats + beat, noise_under.shape[1]
-        below = np.full((len(keys), lanes * beats), absent)
-        gaps = keys.max(axis=1, keepdims=True) - keys
-        below[:, leaf] = np.where(values == self.log.forbidden, absent, gaps)
-        return np.asarray((shares @ win_chances(below, masks, noise_under))[leaf])
+
+@lru_cache(maxsize=16)
+def _tournament(design: GumbelDesign, length: int) -> tuple[Ints, int, Floats, int]:
+    """Each label's leaf, the count of leaves, each member's noise, and the heads that it has.
+
+    Lanes and beats that a distribution of this length does not reach are left out of the tree.
+    """
+    lanes = 1 << index_bits(min(design.lanes, length))
+    beats = 1 << index_bits(ceil_div(length, design.lanes))
+    beat, lane = np.divmod(np.arange(length), design.lanes)
+    masks, under = design.head_masks[: max(1, lanes // design.groups)], design._noise_under
+    if len(masks) == 1:
+        under = under.mean(axis=1, keepdims=True)
+    heads = under.shape[1]
+    noise = np.array([under[:, np.arange(heads) ^ mask].ravel() for mask in masks])
+    return lane * beats + beat, lanes * beats, noise, heads

@@ -93,6 +93,12 @@ def _gumbel(request: Request) -> Iterator[Candidate]:
         levels = (word_bits * math.log(2) + 1.5) / step
         key_bits = _bits_for(2 ** (dither.keys.bits - 1) + levels)
         level_area = 0.4 * mantissa_bits + 0.6
+        # Where a table starts matters only while its thresholds are coarse.
+        phases = (0.5, 0, 0.25, 0.75) if fine <= 8 else (0.5,)
+        tables = [
+            (phase, partial(thresholds, gumbel_tail(step, phase, less), word_bits, mantissa_bits))
+            for less, phase in product((0, step**2 / 5), phases)
+        ]
         for private_bits, group_size, head_bits in _sharings(request, word_bits, fine):
             groups = (1 << index_bits(lanes)) // group_size
             shared_bits = word_bits - private_bits
@@ -104,18 +110,9 @@ def _gumbel(request: Request) -> Iterator[Candidate]:
                 + groups * level_area * tail_levels
                 + 4 * word_bits
             )
-            # Where a table starts matters only while its thresholds are coarse.
-            phases = (0.5, 0, 0.25, 0.75) if fine <= 8 else (0.5,)
-            for narrowing, phase in product((0, step**2 / 5), phases):
-                build = partial(
-                    _build_gumbel,
-                    request,
-                    dither,
-                    (private_bits, group_size, head_bits, shared_bits - head_bits),
-                    partial(
-                        thresholds, gumbel_tail(step, phase, narrowing), word_bits, mantissa_bits
-                    ),
-                )
+            sharing = (private_bits, group_size, head_bits, shared_bits - head_bits)
+            for phase, table in tables:
+                build = partial(_build_gumbel, request, dither, sharing, table)
                 yield Candidate(area, build, (dither, private_bits, group_size, head_bits, phase))
 
 

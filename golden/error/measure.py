@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from coopmc.golden.designs.design import SoftmaxDesign
 from coopmc.golden.error.suite import standard_suite
-from coopmc.golden.formats import Ints
+from coopmc.golden.formats import Floats, Ints
 
 
 class Accuracy(Struct, frozen=True):
@@ -14,10 +14,13 @@ class Accuracy(Struct, frozen=True):
     reach: float  # nats
 
 
-def total_variation(design: SoftmaxDesign, codes: Ints) -> float:
-    """A draw that yields no label, because every weight rounded to zero, counts as wrong."""
-    shortfall = design.log.softmax(codes) - design.probabilities(codes)
-    return float(np.maximum(shortfall, 0).sum())
+def total_variation(design: SoftmaxDesign, codes: Ints, ideal: Floats | None = None) -> float:
+    """From `ideal`, which is the codes' softmax unless it is given.
+
+    A draw that yields no label, because every weight rounded to zero, counts as wrong.
+    """
+    ideal = design.log.softmax(codes) if ideal is None else ideal
+    return float(np.maximum(ideal - design.probabilities(codes), 0).sum())
 
 
 def measure(design: SoftmaxDesign, seed: int = 0) -> Accuracy:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from coopmc.golden.cache import cached_folder, digest, source_digest
@@ -10,7 +11,7 @@ from coopmc.golden.designs.design import SoftmaxDesign
 from coopmc.golden.error.candidates import GibbsDesign, Request, candidates
 from coopmc.golden.error.measure import Accuracy, measure, summarise, total_variation
 from coopmc.golden.error.suite import standard_suite, structured_suite
-from coopmc.golden.formats import Ints
+from coopmc.golden.formats import Floats, Ints
 from coopmc.golden.stored import Stored, restore, store
 
 # The search keeps this much of the error in hand, for vectors that it has not seen.
@@ -18,6 +19,8 @@ MARGIN = 0.1
 
 # A family is dropped when its finest member errs by this many times the limit.
 _HOPELESS = 1.5
+
+Vector = tuple[Ints, Floats]  # codes, and their softmax
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +63,7 @@ def _search(request: Request) -> Sized:
             return Sized(design=design, accuracy=summarise(design, errors))
         if candidate.family and (candidate.family, id(rejecter)) not in tried:
             tried.add((candidate.family, id(rejecter)))
-            if total_variation(hopeful[candidate.family].build(), rejecter) > _HOPELESS * limit:
+            if total_variation(hopeful[candidate.family].build(), *rejecter) > _HOPELESS * limit:
                 del hopeful[candidate.family]
     return Sized(design=finest, accuracy=measure(finest))
 
@@ -70,18 +73,21 @@ class _Examiner:
 
     def __init__(self, like: SoftmaxDesign, limit: float) -> None:
         self._limit = limit
-        self._standard = list(standard_suite(like.labels, like.log, like.ceiling))
-        structured = structured_suite(like.labels, like.log, like.ceiling)
-        self._structured = [codes for vectors in structured for codes in vectors]
-        self._rejecters: list[Ints] = []
+        shape = (like.labels, like.log, like.ceiling)
+        *structured, self._standard = (
+            list(zip(rows, like.log.softmax(rows), strict=True))
+            for rows in [*structured_suite(*shape), standard_suite(*shape)]
+        )
+        self._structured = list(chain(*structured))
+        self._rejecters: list[Vector] = []
 
-    def examine(self, design: SoftmaxDesign) -> tuple[list[float], Ints | None]:
+    def examine(self, design: SoftmaxDesign) -> tuple[list[float], Vector | None]:
         """The errors on the standard suite, or else a vector whose error is over the limit."""
         errors = []
-        for codes in [*self._rejecters, *self._structured, *self._standard]:
-            errors.append(total_variation(design, codes))
+        for vector in chain(self._rejecters, self._structured, self._standard):
+            errors.append(total_variation(design, *vector))
             if errors[-1] > self._limit:
-                others = [other for other in self._rejecters if other is not codes]
-                self._rejecters = sorted([codes, *others], key=len)
-                return [], codes
+                others = [other for other in self._rejecters if other is not vector]
+                self._rejecters = sorted([vector, *others], key=lambda each: len(each[0]))
+                return [], vector
         return errors[-len(self._standard) :], None

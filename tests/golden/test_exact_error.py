@@ -15,6 +15,7 @@ from coopmc.golden.cores.sampling import TreeSamplerSpec
 from coopmc.golden.designs.dither import Dither
 from coopmc.golden.designs.gumbel import GumbelDesign
 from coopmc.golden.designs.sampler import SamplerDesign
+from coopmc.golden.error.argmax import ABSENT, win_chances
 from coopmc.golden.formats import LogFormat
 
 LOG = LogFormat(5, 2, "log2")
@@ -85,6 +86,38 @@ def test_gumbel_probabilities_equal_brute_force(labels, lanes, codes, length):
     outcomes = every_outcome(design, codes)
     counted = np.bincount(outcomes, minlength=len(codes)) / len(outcomes)
     assert np.allclose(design.probabilities(codes), counted, rtol=0, atol=1e-12)
+
+
+def plain_win_chances(keys, noise):
+    """For one dither: every leaf, head and key, level by level. `noise` is [member, k, head]."""
+    leaf, groups = np.arange(len(keys)), len(keys) // len(noise)
+    columns = np.minimum(keys.max() - keys[:, None] + np.arange(noise.shape[1]), noise.shape[1] - 1)
+    at_most = noise[leaf[:, None] // groups, columns]
+    wins = np.diff(at_most, axis=1)
+    while (width := len(at_most)) > 1:
+        if width == groups:  # above here, heads are independent
+            at_most, wins = (each.mean(axis=2, keepdims=True) for each in (at_most, wins))
+        sibling = at_most[leaf % width ^ width // 2]
+        wins = wins * (sibling[:, 1:] + sibling[:, :-1]) / 2
+        at_most = at_most[: width // 2] * at_most[width // 2 :]
+    return wins.sum(axis=1).mean(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("leaves", "members", "heads", "dither_bits"),
+    [(64, 8, 16, 4), (16, 16, 16, 6), (512, 1, 1, 3), (32, 2, 4, 0), (2, 1, 1, 5)],
+)
+def test_sharing_work_between_dithers_changes_no_chance(leaves, members, heads, dither_bits):
+    rng = np.random.default_rng(leaves)
+    noise = np.sort(rng.random((members, 9, heads)), axis=1)
+    noise[:, :2], noise[:, -1] = 0, 1
+    values = rng.integers(-6 << dither_bits, 6 << dither_bits, leaves)
+    values[1::5] = ABSENT
+    keys = [(values + dither) >> dither_bits for dither in range(1 << dither_bits)]
+    expected = np.mean([plain_win_chances(row, noise) for row in keys], axis=0)
+    chances = win_chances(values, dither_bits, noise.reshape(members, -1), heads)
+    assert np.allclose(chances, expected, rtol=0, atol=1e-14)
+    assert chances.sum() == pytest.approx(1)
 
 
 @given(st.lists(st.integers(0, 300), min_size=2, max_size=9).filter(any), st.integers(2, 11))

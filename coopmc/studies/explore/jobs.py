@@ -1,11 +1,13 @@
 """What is done to one design, as jobs for the runner."""
 
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from coopmc.errors import InputError
 from coopmc.golden.cores.gibbs import GibbsSpec
+from coopmc.golden.error.measure import total_variation
 from coopmc.golden.error.suite import CLIP_NATS, standard_suite
 from coopmc.golden.formats import LogFormat
 from coopmc.golden.stored import restore, store
@@ -72,10 +74,7 @@ def error_with_rounding(spec: GibbsSpec) -> float:
     codes = log.encode(
         np.maximum(fine * _UNROUNDED.nats_per_code, -depth) + design.ceiling * log.nats_per_code
     )
-    errors = (
-        np.maximum(ideal - design.probabilities(row), 0).sum()
-        for ideal, row in zip(_UNROUNDED.softmax(fine), codes, strict=True)
-    )
+    errors = map(partial(total_variation, design), codes, _UNROUNDED.softmax(fine))
     return max(spec.accuracy.worst_tv, float(f"{max(errors):.4g}"))
 
 
