@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from coopmc.errors import InputError
 from coopmc.files import PathLike
-from coopmc.golden.cores.options import option, validate
+from coopmc.golden.cores.options import option, options_of, validate
 from coopmc.manifest import Core, CoreLike, resolve_core
 from coopmc.progress import progress_bar
+from coopmc.registry import CORES
 from coopmc.synth.devices import FAMILIES, Device, find_device
 
 if TYPE_CHECKING:
@@ -117,11 +118,11 @@ def synth(
 
 
 def combinations(options: dict[str, Any]) -> list[dict[str, Any]]:
-    """Of the options that have several values, if any has. A model's evidence is one value."""
+    """Of the core's options that have several values, if any has. A model's are not compared."""
     varied = {
         key: value
         for key, value in options.items()
-        if isinstance(value, list | tuple) and key != "evidence"
+        if isinstance(value, list | tuple) and any(key in options_of(c) for c in CORES.values())
     }
     settings = (dict(zip(varied, values, strict=True)) for values in product(*varied.values()))
     return list(settings) if varied else []

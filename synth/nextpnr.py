@@ -42,7 +42,7 @@ def tool_version(family: str) -> str:
         return f"{package} {importlib.metadata.version(package)}"
     except importlib.metadata.PackageNotFoundError:
         raise ToolError(
-            f"--target {family} needs nextpnr; install it with: pip install 'coopmc[fpga]'"
+            f"--target {family} needs nextpnr: pip install '{package}>=0.11,<0.12'"
         ) from None
 
 

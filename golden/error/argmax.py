@@ -9,21 +9,26 @@ key rises once, so a node over n leaves has at most n + 1 versions however many 
 The work is done once for each version: F goes up the tree, and the siblings' factors come down.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 
 from coopmc.golden.formats import Floats, Ints
-from coopmc.golden.jit import kernel
+from coopmc.golden.jit import Function, kernel
 
 ABSENT = -(1 << 60)
 
 # Leaves that share nothing are taken in groups too, so that the work stays in the CPU's cache.
 _UNSHARED_GROUP = 64
 
-# Compiled only into its caller. A sum is vectorised only if its order may change.
-_part = register_jitable(_nrt=False, error_model="numpy", fastmath={"reassoc"})
+# These compile a function only into its caller, which is quicker than making it a kernel.
+# A sum is vectorised only if its order may change.
+_allocating: Callable[[Function], Function] = register_jitable
+_part: Callable[[Function], Function] = register_jitable(
+    _nrt=False, error_model="numpy", fastmath={"reassoc"}
+)
 
 
 class _Tree(NamedTuple):
@@ -96,7 +101,7 @@ def win_chances(values: Ints, dither_bits: int, noise: Floats, heads: int) -> Fl
     return chances
 
 
-@register_jitable
+@_allocating
 def _tree(leaves: int, versions: int, dithers: int, keys: int, heads: int) -> _Tree:
     rows, nodes = 0, leaves
     while nodes:

@@ -130,7 +130,7 @@ def test_without_nextpnr_the_message_says_how_to_get_it(cli, monkeypatch):
     )
     status, _, message = cli("synth", "norm-tree", "--labels", 2, "--target", "ecp5")
     assert status == 2
-    assert "pip install 'coopmc[fpga]'" in message
+    assert "pip install 'yowasp-nextpnr-" in message
 
 
 @pytest.mark.signoff

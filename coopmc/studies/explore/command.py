@@ -19,7 +19,8 @@ from coopmc.golden.cores.options import (
     validate,
 )
 from coopmc.manifest import resolve_core
-from coopmc.running import BackendChoice, check_destinations
+from coopmc.outputs import check_destinations, files_named
+from coopmc.running import BackendChoice
 from coopmc.studies.explore.exploration import SAVED_FORMAT, Exploration
 from coopmc.studies.explore.goal import Goal
 from coopmc.studies.explore.jobs import workloads_core
@@ -70,10 +71,8 @@ def explore(
     pinned = dict(BackendChoice.take("fixed", how.download, options).core_options)
     resolve_core("gibbs", how.name, labels=2)  # refuses a bad name before any work
     if output is not None:
-        for name in _OWN_FILES:
-            check_destinations(
-                [*inputs, *options.values()], Path(output, name), lambda _: None, None
-            )
+        own = [Path(output, name) for name in _OWN_FILES]
+        check_destinations(files_named(inputs, options), own)
 
     with Runner(workers=workers, scheduler=scheduler) as runner:
         if workload is None:
