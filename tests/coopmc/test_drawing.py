@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from coopmc.drawing import Sampler
+from coopmc.api import Sampler
 from coopmc.errors import InputError
 
 CHANCES = np.array([0.2, 0.0, 0.7, 0.1])
