@@ -9,12 +9,11 @@ A flip-flop's group follows from the input ports that can reach it, through any 
 
 import json
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Hashable
-from pathlib import Path
 from typing import Any, NamedTuple
 
+from coopmc.golden.tools import scratch_folder
 from coopmc.rtl.yosys import run_yosys
 
 GENERATOR, DATA_PATH, CONTROL = "generator", "data-path", "control"
@@ -65,8 +64,7 @@ def _reached(module: Any, *ports: str) -> set[Hashable]:
 
 
 def _flattened(verilog: str, top: str) -> Any:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         (folder / "core.v").write_text(verilog)
         # Nothing is optimised, so each flip-flop still drives the `reg` that declares it.
         mark = "setattr -set is_register 1 t:$*dff* %co1:+[Q] w:* %i"

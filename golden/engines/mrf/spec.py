@@ -9,7 +9,7 @@ import numpy as np
 
 from coopmc.errors import InputError
 from coopmc.golden.cores.gibbs import LANES_WHEN_STREAMING, MAX_FRACTION_BITS
-from coopmc.golden.cores.options import option, options_of
+from coopmc.golden.cores.options import option, options_of, validate
 from coopmc.golden.cores.spec import MAX_LANES, check_fraction, check_lanes
 from coopmc.golden.engines.device import EngineModel
 from coopmc.golden.engines.image import Data, Program, Section, Words
@@ -75,6 +75,7 @@ class MrfEngineSpec(EngineSpec):
     )
 
     def __post_init__(self) -> None:
+        validate(self)
         given = {name: getattr(self, name) for name in options_of(self)}
         for name, value in self._completed(given).items():
             object.__setattr__(self, name, value)
