@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from coopmc.files import PathLike, check_writable, write_whole
-from coopmc.golden.cores.options import chosen_options, flags_for
+from coopmc.golden.cores.exp import options_without_effect
+from coopmc.golden.cores.options import chosen_options, flag, flags_for, options_of
 from coopmc.golden.cores.sampling import SamplingSpec
-from coopmc.golden.cores.spec import CoreSpec
+from coopmc.golden.cores.spec import CoreSpec, PipelineSpec
 from coopmc.golden.designs.generator import WARM_UP_STEPS
 from coopmc.golden.engines.image import Program
 from coopmc.golden.engines.spec import EngineSpec
@@ -95,6 +96,7 @@ def _render(core: Core) -> dict[str, str]:
         "spec": spec,
         "ports": ports_of(spec),
         "command": " ".join(["coopmc generate", spec.kind, *option_flags(spec)]),
+        "settings": _settings(spec),
         "modules": modules.result(),
         "vectors": vectors,
         "streams": isinstance(spec, SamplingSpec),
@@ -105,6 +107,16 @@ def _render(core: Core) -> dict[str, str]:
     texts = {end: templates().get_template(file).render(context) for end, file in files.items()}
     texts[".json"] = _manifest_text(core)
     return texts | (_program_texts(core.program) if core.program else {})
+
+
+def _settings(spec: CoreSpec) -> dict[str, tuple[Any, str]]:
+    """The value and meaning of each option that shapes a block's numbers, defaults included."""
+    unused = {*options_of(PipelineSpec), *options_without_effect(getattr(spec, "exp", None))}
+    return {
+        flag(name): (getattr(spec, name), described.help.partition(" (default")[0])
+        for name, (described, _) in options_of(spec).items()
+        if name not in unused and getattr(spec, name) is not None
+    }
 
 
 def _program_texts(program: Program) -> dict[str, str]:

@@ -19,9 +19,11 @@ from coopmc.golden.engines.image import Program
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.ports import ports_of
 from coopmc.golden.stored import restore, store
+from coopmc.manifest_rules import check_restored
 from coopmc.registry import component_class, make_spec, spec_class
 
 FORMAT = 1
+_MOST_BYTES = 4 << 20
 
 # A core by name, a spec, or the path of a manifest.
 CoreLike = str | CoreSpec | PathLike
@@ -48,6 +50,11 @@ class Core:
             raise InputError(
                 f"--name must be an identifier that is not a Verilog or SystemVerilog keyword, "
                 f"such as {self.name}_core, not {self.name!r}"
+            )
+        if "__" in self.name or self.name.lower().endswith("_tb"):
+            raise InputError(
+                "--name must neither end in _tb nor hold two underscores in a row, as the benches "
+                f"and sub-modules of other cores do, not {self.name!r}"
             )
         if any(port.name == self.name for port in ports_of(self.spec)):
             raise InputError(
@@ -149,15 +156,32 @@ def _default_name(spec: CoreSpec) -> str:
 def read_manifest(path: PathLike) -> Core:
     path = Path(path)
     try:
-        manifest = json.loads(path.read_bytes())
-        if manifest["format"] != FORMAT:
-            raise InputError(
-                f"it has format {manifest['format']}; this coopmc reads format {FORMAT}"
-            )
-        return Core(restore(manifest["spec"], spec_class(manifest["core"])), manifest["top"], path)
+        with path.open("rb") as file:
+            return _restored(file.read(_MOST_BYTES + 1), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except KeyError as error:
         raise InputError(f"{path}: not a coopmc manifest: {error} is missing") from None
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{path}: not a usable coopmc manifest: {error}") from None
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not a usable coopmc manifest: {error!s:.400}") from None
+
+
+def _restored(content: bytes, path: Path) -> Core:
+    if len(content) > _MOST_BYTES:
+        raise ValueError(f"it is larger than {_MOST_BYTES >> 20} MB")
+    manifest = json.loads(content)
+    if not isinstance(manifest, dict):
+        raise ValueError("it is not a JSON object")
+    if manifest["format"] != FORMAT:
+        raise ValueError(f"it has format {manifest['format']!r}; this coopmc reads format {FORMAT}")
+    spec = restore(manifest["spec"], spec_class(str(manifest["core"])))
+    check_restored(spec)
+    core = Core(spec, manifest["top"], path)
+    summary = core.manifest()
+    for key in ("labels", "lanes", "input", "sampler"):
+        if key in manifest and manifest[key] != summary.get(key):
+            raise ValueError(
+                f"{key} only reports what spec holds, and no longer agrees with it; "
+                "to change a core, generate it again with other options"
+            )
+    return core

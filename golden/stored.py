@@ -52,14 +52,28 @@ def restore(plain: Any, annotation: Any) -> Any:
     """
     choices = get_args(annotation) or (annotation,)
     owners = {c.kind: c for c in choices if inspect.isclass(c) and issubclass(c, Stored)}
-    if not owners or (plain is None and type(None) in choices):
+    if plain is None and type(None) in choices:
+        return None
+    if not owners:
         return msgspec.convert(plain, annotation)
+    if not isinstance(plain, dict) or plain["kind"] not in list(owners):
+        raise ValueError(f"expected an object whose kind is {' or '.join(owners)}")
     owner = owners[plain["kind"]]
     value, types = object.__new__(owner), get_type_hints(owner)
-    for field in dataclasses.fields(owner):
-        if field.name in plain or field.default is dataclasses.MISSING:
-            vars(value)[field.name] = restore(plain[field.name], types[field.name])
+    fields = {field.name: field.default for field in dataclasses.fields(owner)}
+    for name in plain.keys() - {"kind", "resolved", *fields}:
+        raise ValueError(f"{owner.kind} has no {name!r} in this version of coopmc")
+    for name, default in fields.items():
+        if name in plain or default is dataclasses.MISSING:
+            vars(value)[name] = _restore_part(plain, name, types[name])
     for name, kind in _resolved_types(owner).items():
-        vars(value)[name] = restore(plain["resolved"][name], kind)
+        vars(value)[name] = _restore_part(plain["resolved"], name, kind)
     value.__post_init__()
     return value
+
+
+def _restore_part(parts: Any, name: str, annotation: Any) -> Any:
+    try:
+        return restore(parts[name], annotation)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None

@@ -57,7 +57,7 @@ class PaperPath(DataPath):
             feed(m, dither.i, valid, values=values, random_bits=dither_bits)
             valid, values = dither.o.valid, dither.o.p.keys
         exp = weigh(m, design.weigher, front[bool(design.dither) :], valid, list(values))
-        uniform = delay(m, "uniform", uniform, sum(front))
+        uniform = delay(m, "waiting_uniform", uniform, sum(front))
         cuts = design.sampler_cuts(self.cuts)
         sample(m, design.sampler, cuts, self.o, exp.o.valid, exp.o.p.weights, uniform)
         return m

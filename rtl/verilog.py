@@ -7,7 +7,7 @@ import tempfile
 from operator import attrgetter
 from pathlib import Path
 
-from amaranth import ClockDomain, Module, Signal, Value
+from amaranth import ClockDomain, Fragment, Module, Signal, Value
 from amaranth.back import rtlil
 from amaranth.lib import wiring
 
@@ -31,10 +31,11 @@ _TIDY = (
     "chtype -map $shift $shiftx",
     "opt_expr -keepdc",
     "opt_merge",
-    "opt_clean -purge",
+    # Without -purge, registers keep their stages' names and payloads their fields', for waveforms.
+    "opt_clean",
     # Resets and enables are written as such, so that tools can use them and gate clocks.
     "opt_dff",
-    "opt_clean -purge",
+    "opt_clean",
     "write_verilog -noattr core.v",
 )
 
@@ -123,7 +124,20 @@ def _to_rtlil(core: wiring.Component, name: str) -> str:
             inner = _member(core, port.name)
             m.d.comb += inner.eq(outer) if port.direction == "input" else outer.eq(inner)
         ports[port.name] = (outer, None)
-    return str(rtlil.convert(m, name, ports=ports, emit_src=False))
+    fragment = Fragment.get(m, None)
+    _name_streams(fragment)
+    return str(rtlil.convert(fragment, name, ports=ports, emit_src=False))
+
+
+def _name_streams(parent: Fragment) -> None:
+    """Name each stream for its block, or Amaranth tells the many `i__valid` apart by numbers."""
+    for fragment, block, _ in parent.subfragments:
+        _name_streams(fragment)
+        component = next(iter(fragment.origins or ()), None)
+        if isinstance(component, wiring.Component):
+            for path, _, port in component.signature.flatten(component):
+                if len(path) > 1 and isinstance(signal := Value.cast(port), Signal):
+                    signal.name = "_".join([block, *map(str, path)]).removesuffix("_payload")
 
 
 def _member(core: wiring.Component, port: str) -> Value:

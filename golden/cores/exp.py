@@ -1,12 +1,14 @@
 """TableExp (CoopMC section III-B), and the approximation-based exp that it replaces."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from coopmc.errors import InputError
-from coopmc.golden.cores.options import option
+from coopmc.golden.cores.options import flag, option
 from coopmc.golden.cores.spec import (
     Beats,
     BlockSpec,
@@ -24,11 +26,30 @@ from coopmc.golden.stored import resolved
 INDEX_MODES = ("floor", "round", "dither")
 TABLE_SIZES = (2, 4096)
 TABLE_BITS = (1, 32)
+MOST_APPROX_BITS = 24  # of fraction
 
 
 def paper_step_exponent(table_size: int) -> int:
     """The paper's step is 16 / size. Other sizes round it up to a power of two."""
     return 4 - (table_size.bit_length() - 1)
+
+
+def options_without_effect(exp: str | None) -> tuple[str, ...]:
+    unused = {"approx": ("table_size", "index"), "none": ("table_size", "table_bits", "index")}
+    return unused.get(exp or "table", ())
+
+
+def check_exp_options(chosen: Mapping[str, Any]) -> None:
+    """Refuse the options of a table that the chosen `--exp` does not have."""
+    exp = chosen.get("exp")
+    for name in options_without_effect(exp):
+        if name in chosen:
+            raise InputError(f"{flag(name)} does not go with --exp {exp}, which has no table")
+    if exp == "approx" and chosen.get("table_bits", 0) > MOST_APPROX_BITS:
+        raise InputError(
+            f"--table-bits must be from 1 to {MOST_APPROX_BITS} with --exp approx, where it is "
+            f"the fraction bits of a weight, not {chosen['table_bits']}"
+        )
 
 
 def exp_table(size: int, bits: int, nats_per_entry: float) -> tuple[int, ...]:
@@ -133,10 +154,10 @@ class ApproxExpSpec(BlockSpec):
     fraction_bits: int = fraction_bits_option(16)
     unit: str = unit_option()
     output_bits: int = option(32, "width of one result", (2, 32))
-    output_fraction_bits: int = option(16, "fraction bits of one result", (1, 24))
+    output_fraction_bits: int = option(16, "fraction bits of one result", (1, MOST_APPROX_BITS))
 
     def _check(self) -> None:
-        check_fraction(self.input_bits, self.fraction_bits, most=24)
+        check_fraction(self.input_bits, self.fraction_bits, most=MOST_APPROX_BITS)
         if self.output_fraction_bits >= self.output_bits:
             raise InputError(
                 f"--output-fraction-bits must be from 1 to {self.output_bits - 1} with "

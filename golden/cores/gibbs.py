@@ -6,8 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from coopmc.errors import InputError
-from coopmc.golden.cores.exp import INDEX_MODES, TABLE_BITS, TABLE_SIZES
-from coopmc.golden.cores.options import flag, option
+from coopmc.golden.cores.exp import INDEX_MODES, TABLE_BITS, TABLE_SIZES, check_exp_options
+from coopmc.golden.cores.options import chosen_options, flag, option
 from coopmc.golden.cores.sampling import SamplingSpec
 from coopmc.golden.cores.spec import (
     MAX_LANES,
@@ -92,11 +92,7 @@ class GibbsSpec(SamplerOptions, SamplingSpec):
                 f"--labels must be from 2 to {MAX_LANES} with --sampler {self.method}, not "
                 f"{self.labels}; --sampler gumbel takes up to {MAX_LABELS}"
             )
-        if self.exp == "approx" and (self.table_size or self.index or (self.table_bits or 0) > 24):
-            raise InputError(
-                "--exp approx has no table: it takes no --table-size or --index, and --table-bits "
-                "(the fraction bits of its result) from 1 to 24"
-            )
+        check_exp_options(chosen_options(self))
         if self.max_error is not None and self.max_error < SMALLEST_ERROR[self.method]:
             raise InputError(
                 f"--max-error {self.max_error:g} cannot be met; the best that --sampler "

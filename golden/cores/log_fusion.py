@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from coopmc.errors import InputError
-from coopmc.golden.cores.exp import TABLE_BITS, TABLE_SIZES
+from coopmc.golden.cores.exp import TABLE_BITS, TABLE_SIZES, check_exp_options
 from coopmc.golden.cores.log import ApproxLogSpec, TableLogSpec
-from coopmc.golden.cores.options import REQUIRED, option
+from coopmc.golden.cores.options import REQUIRED, chosen_options, option
 from coopmc.golden.cores.spec import (
     MAX_LANES,
     Beats,
@@ -51,18 +51,21 @@ class LogFusionSpec(BlockSpec):
     max_factors: int = option(16, "longest product that cannot saturate", (1, 65536))
     exp: str = option("table", "the exp kernel", choices=("table", "approx", "none"))
     table_size: int = option(1024, "entries in the exp table", TABLE_SIZES)
-    table_bits: int = option(16, "width of one entry of the exp table", TABLE_BITS)
+    table_bits: int = option(
+        16, "width of a weight; under --exp approx, its fraction bits", TABLE_BITS
+    )
     index: str = option("round", "how a gap becomes a table index", choices=("floor", "round"))
 
     def _check(self) -> None:
         check_lanes(self.labels, self.lanes)
+        check_exp_options(chosen_options(self))
         if self.sums.bits > 32:
             raise InputError(
                 f"the sums would need {self.sums.bits} bits, and 32 is the most; "
                 "lower --max-factors or --log-fraction-bits"
             )
         if self.labels == 1 and self.exp != "none":
-            raise InputError("--labels must be from 2 to 1024, or 1 with --exp none")
+            raise InputError(f"--labels must be from 2 to {MAX_LANES}, or 1 with --exp none")
 
     @property
     def lane_count(self) -> int:
@@ -122,7 +125,9 @@ class LogFusionSpec(BlockSpec):
     @property
     def outputs(self) -> list[Field]:
         if self.weigher:
-            return [Field("weights", self.weigher.weight_bits, "the products", self.lane_count)]
+            one = "all ones" if self.exp == "table" else 1 << self.table_bits
+            meaning = f"the products, scaled so that the largest is {one}"
+            return [Field("weights", self.weigher.weight_bits, meaning, self.lane_count)]
         meaning = "the products' logs; the most negative code, forbidden, for zero"
         return [Field("log_weights", self.sums.bits, meaning, self.lane_count, True)]
 

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from coopmc.errors import InputError
 
 REQUIRED = dataclasses.MISSING
@@ -48,8 +50,10 @@ class Option(NamedTuple):
             number = isinstance(value, Integral if self.kind is int else Real)
             low, high = self.limits
             allowed = number and not isinstance(value, bool) and low <= value <= high
+        elif self.choices:
+            allowed = isinstance(value, str) and value in self.choices
         else:
-            allowed = value in self.choices if self.choices else isinstance(value, bool)
+            allowed = isinstance(value, bool | np.bool_)
         if not allowed:
             raise InputError(f"{flag(name)} must be {self.allowed}, not {value!r}")
         return self.kind(value)

@@ -150,7 +150,7 @@ class SamplingSpec(PipelineSpec):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _SamplerSpec(SamplingSpec):
+class WeightSamplerSpec(SamplingSpec):
     method: ClassVar[str]
 
     input_bits: int = option(16, "width of one input", (1, 32))
@@ -171,7 +171,7 @@ class _SamplerSpec(SamplingSpec):
         )
 
 
-class SequentialSamplerSpec(_SamplerSpec):
+class SequentialSamplerSpec(WeightSamplerSpec):
     """The sequential sampler: draws a label in proportion to unsigned weights, in 2N + 1 cycles.
 
     It sums the weights one a cycle, scales the total by a random fraction, and scans for the first
@@ -182,7 +182,7 @@ class SequentialSamplerSpec(_SamplerSpec):
     method = "sequential"
 
 
-class TreeSamplerSpec(_SamplerSpec):
+class TreeSamplerSpec(WeightSamplerSpec):
     """TreeSampler: draws a label in proportion to unsigned weights, in O(log N) cycles.
 
     TreeSum adds the weights, ThresholdGen scales the total by a random fraction, and TraverseTree
@@ -193,7 +193,7 @@ class TreeSamplerSpec(_SamplerSpec):
     method = "tree"
 
 
-class PipeTreeSamplerSpec(_SamplerSpec):
+class PipeTreeSamplerSpec(WeightSamplerSpec):
     """PipeTreeSampler: draws a label in proportion to unsigned weights, one every cycle.
 
     It is TreeSampler with delay lines from TreeSum to TraverseTree, which halve as each bit of the
