@@ -55,14 +55,18 @@ def by_size_and_time(path: Path) -> str:
 
 
 def cached_folder(
-    kind: str, key: str, build: Callable[[Path], None], mark: Mark = by_content
+    kind: str,
+    key: str,
+    build: Callable[[Path], None],
+    mark: Mark = by_content,
+    root: Path | None = None,
 ) -> Path:
     """The folder that `build` fills, built unless it is there with every file as it was left.
 
     A lock keeps concurrent runs from building twice, and the stamp is written last, so that an
     interrupted build is started again. The folder is never moved: builds record their own path.
     """
-    folder = claim(cache_root() / kind / key)
+    folder = claim((root or cache_root()) / kind / key)
     if not _is_whole(folder, mark):
         from filelock import FileLock
 

@@ -55,16 +55,17 @@ def _cache_folder(home: Path) -> str:
 def _compile(function: Function, **options: bool | str) -> Function:
     # Numba reads its global setting while decorating; the user's own kernels keep theirs.
     users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
+    numba.config.CACHE_DIR = folder = _cache_folder(Path(function.__code__.co_filename).parent)
     try:
         compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
     if not numba.config.DISABLE_JIT:
         files = compiled._cache._cache_file
-        compiled._cache._cache_file = _CheckedFiles(
-            Path(files._index_path).with_suffix(""), files._source_stamp
-        )
+        stem = Path(files._index_path).with_suffix("")
+        # Where it cannot write to our folder, Numba takes another, which says nothing of callees.
+        stamp = files._source_stamp if stem.is_relative_to(folder) else folder
+        compiled._cache._cache_file = _CheckedFiles(stem, stamp)
     return cast(Function, compiled)
 
 

@@ -62,14 +62,13 @@ class ToolPool(ThreadPoolExecutor):
 
 def is_plain(path: str | Path) -> bool:
     """Whether make, abc and the shells that they start can take the path unquoted."""
-    return re.fullmatch(r"[\w/.+-]*", str(path), re.ASCII) is not None
+    return bool(re.fullmatch(r"[\w/.+@-]*", f"{path}{os.path.realpath(path)}", re.ASCII))
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A temporary folder with a plain path."""
-    usual = Path(tempfile.gettempdir()).resolve()
-    parent = usual if is_plain(usual) else "/tmp"
+    parent = None if is_plain(tempfile.gettempdir()) else "/tmp"
     with tempfile.TemporaryDirectory(prefix="coopmc-", dir=parent) as folder:
         yield Path(folder)
 

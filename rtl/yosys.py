@@ -7,12 +7,17 @@ from pathlib import Path
 from coopmc.errors import ToolError
 from coopmc.golden.tools import run_tool
 
-# Python ignores SIGXFSZ, and yosys would not notice that a limit had cut its output short.
 _RUNNER = """
-import signal
+import os, signal, pyosys
 from pyosys import libyosys
+
+# Python ignores this, and yosys would not notice that a limit had cut its output short.
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-libyosys.run_pass("script script.ys", libyosys.Design())
+# A shell is given abc's path, which must therefore be plain.
+abc, design = os.environ["TMPDIR"] + "/abc", libyosys.Design()
+os.symlink(pyosys.__path__[0] + "/yosys-abc", abc)
+libyosys.run_pass(f"scratchpad -set abc.exe {abc}; scratchpad -set abc9.exe {abc}", design)
+libyosys.run_pass("script script.ys", design)
 """
 
 

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from coopmc.errors import ToolError
 from coopmc.golden.cache import by_size_and_time, cache_root, cached_folder, digest
-from coopmc.golden.tools import run_tool
+from coopmc.golden.tools import is_plain, run_tool
+from coopmc.sim.plain_paths import plain_alias, plain_home
 
 
 class _Requirement(NamedTuple):
@@ -39,7 +40,8 @@ class Simulator:
     @property
     def _variables(self) -> dict[str, str]:
         # conda-forge's Verilator brings a Python of its own, which must not run under our paths.
-        tuned = {"PATH": self.search_path, "MAKEFLAGS": f"PYTHON3={sys.executable}"}
+        python = plain_alias(Path(sys.executable).parent) / Path(sys.executable).name
+        tuned = {"PATH": self.search_path, "MAKEFLAGS": f"PYTHON3={python}"}
         if shutil.which("ccache", path=self.search_path):
             tuned |= {"OBJCACHE": "ccache", "CCACHE_DIR": str(cache_root() / "ccache")}
         return tuned
@@ -78,7 +80,8 @@ def find_simulator(name: str, *, download: bool = True) -> Simulator:
         _install(packages, prefix)
 
     key = f"{name}-{digest(packages)[:8]}"
-    prefix = cached_folder("simulators", key, install, by_size_and_time)
+    root = cache_root() if is_plain(cache_root()) else plain_home()
+    prefix = cached_folder("simulators", key, install, by_size_and_time, root)
     search_path = f"{prefix / 'bin'}{os.pathsep}{search_path}"
     if version := _usable_version(need, search_path):
         return Simulator(name, version, search_path)
@@ -97,27 +100,11 @@ def _usable_version(need: _Requirement, search_path: str) -> str | None:
 
 
 def _install(packages: list[str], prefix: Path) -> None:
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
-
-    import rattler
-
-    # Installed files are hard links to these, so after damage neither could be used again.
-    downloads = prefix / "downloads"
-
-    async def install() -> None:
-        platform = rattler.VirtualPackage.detect()
-        gateway = rattler.Gateway(cache_dir=downloads / "index")
-        records = await rattler.solve(["conda-forge"], packages, gateway, virtual_packages=platform)
-        await rattler.install(records, prefix, downloads / "packages", show_progress=False)
-
     print(f"coopmc: installing {packages[0]} from conda-forge into {prefix}", file=sys.stderr)
-    try:
-        # In a thread of its own, since a notebook's thread already runs an event loop.
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(asyncio.run, install()).result()
-    except Exception as error:  # rattler's errors have no common base
+    command = [sys.executable, "-m", "coopmc.sim.install", str(prefix), *packages]
+    done = run_tool("the installer", command, prefix)
+    if done.returncode:
         raise ToolError(
-            f"could not install {packages[0]} from conda-forge ({error}); put it on PATH instead"
-        ) from error
-    shutil.rmtree(downloads)
+            f"could not install {packages[0]} from conda-forge ({done.stdout.strip()}); "
+            "put it on PATH instead"
+        )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from coopmc.golden.cache import cached_folder, digest
 from coopmc.golden.cores.spec import CoreSpec
+from coopmc.golden.tools import scratch_folder
 from coopmc.sim.simulators import find_simulator
 
 
@@ -32,12 +33,13 @@ def verilated(
 
     def build(folder: Path) -> None:
         simulator = find_simulator("verilator", download=download)
-        (folder / "core.v").write_text(verilog)
-        (folder / "harness.cpp").write_text(source)
-        done = simulator.run(command, folder)
-        if done.returncode:
-            raise simulator.build_failure(done.stdout)
-        shutil.rmtree(folder / "obj_dir")
+        with scratch_folder() as scratch:
+            (scratch / "core.v").write_text(verilog)
+            (scratch / "harness.cpp").write_text(source)
+            done = simulator.run(command, scratch)
+            if done.returncode:
+                raise simulator.build_failure(done.stdout)
+            shutil.move(scratch / "core.so", folder)
 
     return ctypes.CDLL(
         str(cached_folder("cosim", digest(verilog, source, command), build) / "core.so")

@@ -1,6 +1,7 @@
 """The entry point. Only the chosen command's module is imported, so that start-up is quick."""
 
 import argparse
+import errno
 import gc
 import io
 import os
@@ -9,6 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from coopmc.cli.signals import heed_signals, leave_if_signalled
 from coopmc.errors import CoopmcError, InputError
 
 COMMANDS = {
@@ -20,7 +22,7 @@ COMMANDS = {
     "explore": "find the smallest core that keeps a result right at the rate that you need",
     "reproduce": "run both papers' experiments, and report which of their claims hold",
 }
-INTERRUPTED, UNREAD = 130, 141  # as a shell gives for SIGINT and SIGPIPE
+UNREAD = 141  # as a shell gives for SIGPIPE
 
 
 class Parser(argparse.ArgumentParser):
@@ -33,9 +35,15 @@ def command_line() -> int:
     # Amaranth and Numba make millions of long-lived objects; looking for garbage among them
     # would take a fifth of a short command's time, and as much again at exit.
     gc.set_threshold(200_000)
-    status = main()
-    if status in (INTERRUPTED, UNREAD):
-        os._exit(status)  # or Python would wait for threads, and flush output, that nobody wants
+    try:
+        heed_signals()
+        status = main()
+    finally:
+        leave_if_signalled()  # whatever compiled code has turned the KeyboardInterrupt into
+    try:
+        print(end="", flush=True)
+    except OSError:
+        os._exit(status)  # or Python would try once more, and complain
     gc.freeze()
     return status
 
@@ -45,19 +53,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # users' words, in a narrow encoding
     try:
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
-        sys.stdout.flush()
+        print(end="", flush=True)
         return status
     except BrokenPipeError:  # as after `| head`
         return UNREAD
     except CoopmcError as error:
         print(f"coopmc: {error}", file=sys.stderr)
         return error.exit_status
-    except OSError as error:  # such as a full disk, or a cache that cannot be written
-        print(f"coopmc: {error}", file=sys.stderr)
+    except (OSError, MemoryError) as error:
+        print(f"coopmc: {_describe(error)}", file=sys.stderr)
         return CoopmcError.exit_status
-    except KeyboardInterrupt:
-        print("coopmc: interrupted", file=sys.stderr)
-        return INTERRUPTED
+
+
+def _describe(error: OSError | MemoryError) -> str:
+    if isinstance(error, MemoryError):
+        return f"out of memory ({error})" if str(error) else "out of memory"
+    if error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{error.strerror}, for standard output, the cache (COOPMC_CACHE) or TMPDIR"
+    return str(error)
 
 
 def _dispatch(arguments: list[str]) -> int:

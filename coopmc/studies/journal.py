@@ -9,6 +9,7 @@ import hashlib
 import pickle
 import uuid
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import is_dataclass
 from functools import cache, cached_property
 from importlib.util import find_spec
@@ -72,7 +73,7 @@ class Journal:
     def read(self, wanted: Collection[str]) -> dict[str, Any]:
         results = {}
         for path in self._folder.glob("*.log"):
-            with path.open("rb") as lines:
+            with suppress(OSError), path.open("rb") as lines:
                 for line in lines:
                     stored, _, entry = line.rstrip(b"\n").partition(b" ")
                     if entry and stored == checksum(entry):
@@ -82,8 +83,11 @@ class Journal:
         return results
 
     def add(self, results: Mapping[str, Any]) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with self._own.open("ab") as lines:
-            for job, result in results.items():
-                entry = b"%s %s" % (job.encode(), base64.b64encode(pickle.dumps(result)))
-                lines.write(b"%s %s\n" % (checksum(entry), entry))
+        entries = [
+            b"%s %s" % (job.encode(), base64.b64encode(pickle.dumps(result)))
+            for job, result in results.items()
+        ]
+        with suppress(OSError):  # a full cache is no reason to lose the campaign
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with self._own.open("ab") as lines:
+                lines.writelines(b"%s %s\n" % (checksum(entry), entry) for entry in entries)
