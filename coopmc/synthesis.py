@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from coopmc.errors import InputError
 from coopmc.files import PathLike
 from coopmc.golden.cores.options import option, options_of, validate
+from coopmc.golden.tools import ToolPool
 from coopmc.manifest import Core, CoreLike, resolve_core
 from coopmc.progress import progress_bar
 from coopmc.registry import CORES
@@ -109,7 +109,7 @@ def synth(
     varied = combinations(options)
     cores = [resolve_core(core, name, **options | each) for each in varied or [{}]]
     reports = []
-    with ThreadPoolExecutor(os.cpu_count()) as pool, progress_bar("synth", "core") as progress:
+    with ToolPool(os.cpu_count()) as pool, progress_bar("synth", "core") as progress:
         progress(0, len(cores))
         for report in pool.map(flow, cores, (each.verilog() for each in cores)):
             reports.append(report)

@@ -1,8 +1,8 @@
 """Area and clock on a standard-cell library."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from coopmc.golden.tools import ToolPool
 from coopmc.synth.liberty import Library, Mapping
 
 
@@ -20,7 +20,7 @@ def synthesize(verilog: str, top: str, library: Library, *, by_block: bool = Tru
 
     Flattening loses the blocks, so a second run keeps them, and gives each one's share of the area.
     """
-    with ThreadPoolExecutor() as pool:
+    with ToolPool() as pool:
         apart = pool.submit(library.map, verilog, top, flatten=False) if by_block else None
         flat = library.map(verilog, top)
     area = flat.module_areas[top]

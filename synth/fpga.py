@@ -1,7 +1,6 @@
 """Resources and routed clock on an FPGA."""
 
 import importlib.metadata
-import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import msgspec
 
 from coopmc.errors import InputError
 from coopmc.golden.cache import cached_folder, digest
+from coopmc.golden.tools import scratch_folder
 from coopmc.rtl.yosys import run_yosys
 from coopmc.synth.devices import RESOURCE_NAMES, Device, Resources
 from coopmc.synth.nextpnr import Timing, place_and_route, tool_version
@@ -29,12 +29,12 @@ def implement(verilog: str, top: str, device: Device) -> FpgaResult:
         tools.append(tool_version(device.family))
 
     def build(folder: Path) -> None:
-        with tempfile.TemporaryDirectory() as scratch:
-            module = _netlist(verilog, top, device, Path(scratch))
+        with scratch_folder() as scratch:
+            module = _netlist(verilog, top, device, scratch)
             cells = dict(Counter(cell["type"] for cell in module["cells"].values()).most_common())
             resources = device.resources(cells)
             placeable = device.capacity and not _shortages(resources, device)
-            timing = place_and_route(module, device, Path(scratch)) if placeable else None
+            timing = place_and_route(module, device, scratch) if placeable else None
         result = FpgaResult(resources, cells, timing, tools)
         (folder / "result.json").write_bytes(msgspec.json.encode(result))
 

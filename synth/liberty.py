@@ -5,15 +5,15 @@ import hashlib
 import importlib.metadata
 import json
 import re
-import tempfile
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 import msgspec
 
-from coopmc.errors import InputError, ToolError
+from coopmc.errors import InputError, KilledError, ToolError
 from coopmc.golden.cache import cached_folder, digest
+from coopmc.golden.tools import scratch_folder
 from coopmc.rtl.yosys import run_yosys
 
 _NANGATE45 = "adks/freepdk-45nm/pkgs/base/stdcells.lib"
@@ -100,9 +100,9 @@ class Library:
 
     def _mapped(self, verilog: str, top: str, driver: str | None, *, flatten: bool) -> Path:
         def build(folder: Path) -> None:
-            with tempfile.TemporaryDirectory() as scratch:
-                mapping = _run(Path(scratch), self.path, verilog, top, driver, flatten)
-                netlist = Path(scratch, "netlist.v").read_bytes()
+            with scratch_folder() as scratch:
+                mapping = _run(scratch, self.path, verilog, top, driver, flatten)
+                netlist = (scratch / "netlist.v").read_bytes()
             (folder / "netlist.v.gz").write_bytes(gzip.compress(netlist, compresslevel=1))
             (folder / "mapping.json").write_bytes(msgspec.json.encode(mapping))
 
@@ -122,6 +122,8 @@ def users_library(path: Path) -> Library:
     library = Library(path.name, path.absolute())
     try:
         library.register_delay_ns  # noqa: B018
+    except KilledError:
+        raise
     except (OSError, ToolError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise InputError(

@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import json
-import os
 import re
 import subprocess
 import sys
@@ -13,6 +12,7 @@ import msgspec
 
 from coopmc.errors import InputError, ToolError
 from coopmc.golden.cache import cached_folder, digest
+from coopmc.golden.tools import run_tool
 from coopmc.synth.devices import Device
 
 _FLAGS = "--seed 1 --timing-allow-fail --json design.json --report report.json"
@@ -53,7 +53,7 @@ def place_and_route(module: dict[str, Any], device: Device, folder: Path) -> Tim
     flags = f"{device.nextpnr_flags} {_FLAGS}"
     done = _run(device.family, flags, folder, _compiled(device.family))
     if done.returncode:
-        _check_packed_size(done.stderr, device)
+        _check_packed_size(done.stdout, device)
         raise _failure(done)
     report = json.loads((folder / "report.json").read_text())
     if not report["fmax"]:
@@ -136,18 +136,11 @@ def _run(family: str, flags: str, folder: Path, compiled: Path) -> subprocess.Co
         f"import sys, yowasp_nextpnr_{family} as tool; "
         f"sys.exit(tool.run_nextpnr_{family}(sys.argv[1:]))"
     )
-    return subprocess.run(
-        [sys.executable, "-c", runner, *flags.split()],
-        cwd=folder,
-        env=os.environ | {"YOWASP_CACHE_DIR": str(compiled)},
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=False,
-    )
+    command = [sys.executable, "-c", runner, *flags.split()]
+    return run_tool("nextpnr", command, folder, variables={"YOWASP_CACHE_DIR": str(compiled)})
 
 
 def _failure(done: subprocess.CompletedProcess[str]) -> ToolError:
-    lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
+    lines = done.stdout.strip().splitlines() or [f"exit status {done.returncode}"]
     cause = next((line for line in lines if "ERROR" in line), lines[-1])
     return ToolError(f"nextpnr failed: {cause.strip()}")

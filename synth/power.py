@@ -2,12 +2,10 @@
 
 import re
 import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 
 from coopmc.errors import ToolError
+from coopmc.golden.tools import run_tool, scratch_folder
 from coopmc.synth.liberty import Library
 
 ACTIVITY = 0.1  # transitions in a cycle, of every net but the clock
@@ -44,21 +42,11 @@ def estimate_power(
     if not has_opensta():
         raise ToolError("power needs OpenSTA's `sta` on PATH; Debian's package is opensta")
     script = _SCRIPT.format(top=top, period_ns=1e3 / clock_mhz, activity=activity)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         (folder / "cells.lib").symlink_to(library.path)
         (folder / "netlist.v").write_bytes(library.netlist(verilog, top))
         (folder / "power.tcl").write_text(script)
-        done = subprocess.run(
-            ["sta", "-no_init", "-no_splash", "-exit", "power.tcl"],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            check=False,
-        )
+        done = run_tool("OpenSTA", ["sta", "-no_init", "-no_splash", "-exit", "power.tcl"], folder)
     # Its exit status is 0 even after an error.
     error = re.search(r"^Error.*", done.stdout, re.MULTILINE)
     total = re.search(r"^Total((?: +\d\S*){4})", done.stdout, re.MULTILINE)
