@@ -15,10 +15,15 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations, islice, permutations
+from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Struct
+
+from coopmc.golden.cache import cached_folder, digest
 
 SEED_BITS = 32
 WARM_UP_STEPS = 32
@@ -85,8 +90,7 @@ def mix(state: Any, width: Any, rotation: Any, mask: Any) -> Any:
 def design_generator(consumers: Sequence[int]) -> GeneratorDesign:
     """The smallest generator that gives each consumer its own fresh bits at every step."""
     widths, slices = _pack(consumers)
-    supplies = {width: _full_period_banks(width) for width in widths}
-    return GeneratorDesign(tuple(next(supplies[width]) for width in widths), slices)
+    return GeneratorDesign(_banks(tuple(widths)), slices)
 
 
 def state_bits_for(total_bits: int) -> int:
@@ -113,6 +117,19 @@ def _pack(consumers: Sequence[int]) -> tuple[list[int], tuple[Slice, ...]]:
             widths = [max(NARROWEST, load + 1) for load, _ in sorted(loads, key=lambda x: x[1])]
             return widths, tuple(slices[consumer] for consumer in range(len(consumers)))
         count += 1
+
+
+@cache
+def _banks(widths: tuple[int, ...]) -> tuple[Bank, ...]:
+    """Each takes about 20 ms to find, and a wide core has dozens."""
+
+    def build(folder: Path) -> None:
+        supplies = {width: _full_period_banks(width) for width in widths}
+        banks = [next(supplies[width]) for width in widths]
+        (folder / "banks.json").write_bytes(msgspec.json.encode(banks))
+
+    folder = cached_folder("banks", digest(widths, Path(__file__).read_bytes()), build)
+    return msgspec.json.decode((folder / "banks.json").read_bytes(), type=tuple[Bank, ...])
 
 
 def _full_period_banks(width: int) -> Iterator[Bank]:
