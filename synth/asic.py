@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from coopmc.golden.tools import ToolPool
-from coopmc.synth.liberty import Library, Mapping
+from coopmc.synth.liberty import Library
+from coopmc.synth.mapping import Mapping
 
 
 @dataclass(frozen=True)
