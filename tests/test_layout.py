@@ -1,10 +1,7 @@
-"""The import directions between the folders, and the wheel that holds them."""
+"""The import directions between the folders, and their listing in pyproject.toml."""
 
 import ast
-import shutil
-import subprocess
-import sys
-import zipfile
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -35,20 +32,15 @@ def test_import_directions(folder):
     assert ours <= MAY_IMPORT[folder] | {"errors"}
 
 
-def test_the_wheel_holds_every_source_file(tmp_path):
-    expected = set()
-    for folder in ("coopmc", *MAY_IMPORT):
-        copy = shutil.copytree(
-            ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__")
-        )
-        prefix = "" if folder == "coopmc" else "coopmc/"
-        expected |= {
-            f"{prefix}{path.relative_to(tmp_path)}" for path in copy.rglob("*") if path.is_file()
-        }
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, tmp_path)
-    subprocess.run(
-        [sys.executable, "-m", "build", "--wheel"], cwd=tmp_path, capture_output=True, check=True
-    )
-    (wheel,) = (tmp_path / "dist").iterdir()
-    assert expected <= set(zipfile.ZipFile(wheel).namelist())
+def test_every_source_file_is_listed_for_the_wheel():
+    """test_install.py builds the wheel, which is slower."""
+    listing = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+    present, listed = set(), set()
+    for top, folder in listing["package-dir"].items():
+        present |= {path for path in (ROOT / folder).rglob("*") if path.is_file()}
+        for package in listing["packages"]:
+            if package.startswith(top):
+                home = ROOT / folder / package.removeprefix(top).lstrip(".").replace(".", "/")
+                for pattern in ["*.py", *listing["package-data"].get(package, [])]:
+                    listed |= set(home.glob(pattern))
+    assert {path for path in present - listed if path.suffix != ".pyc"} == set()
