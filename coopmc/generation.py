@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Container
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from coopmc.golden.designs.generator import WARM_UP_STEPS
 from coopmc.golden.engines.image import Program
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.ports import ports_of
+from coopmc.golden.tools import ToolPool
 from coopmc.manifest import Core, CoreLike, resolve_core
 from coopmc.rendering import templates
 from coopmc.sim.plan import port_vectors
@@ -88,7 +88,7 @@ def option_flags(spec: CoreSpec) -> list[str]:
 def _render(core: Core) -> dict[str, str]:
     spec = core.spec
     spec.latency  # noqa: B018 - sizes the core once, before two threads need it
-    with ThreadPoolExecutor(1) as pool:  # the model loads while yosys writes the Verilog
+    with ToolPool(1) as pool:  # the model loads while yosys writes the Verilog
         modules = pool.submit(core.emit)
         vectors = port_vectors(spec, _TESTBENCH_VECTORS, core.program)
     context: dict[str, Any] = {

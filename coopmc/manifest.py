@@ -48,8 +48,8 @@ class Core:
             )
         if self.name in keywords:
             raise InputError(
-                f"--name must be an identifier that is not a Verilog or SystemVerilog keyword, "
-                f"such as {self.name}_core, not {self.name!r}"
+                "--name must not be a keyword of Verilog, SystemVerilog or a simulator; "
+                f"try {self.name}_core for {self.name!r}"
             )
         if "__" in self.name or self.name.lower().endswith("_tb"):
             raise InputError(

@@ -54,10 +54,13 @@ class _Scan(Block):
         m = Module()
         design = self.design
         index = Signal(range(design.labels))
-        summing, scaling, scanning = Signal(), Signal(), Signal()
+        summing = Signal()
+        scaling = Signal()
+        scanning = Signal()
         level = Signal(design.total_bits, reset_less=True)
         label = Signal.like(index, reset_less=True)
-        found, none = Signal(reset_less=True), Signal(reset_less=True)
+        found = Signal(reset_less=True)
+        none = Signal(reset_less=True)
 
         m.submodules.threshold_gen = scale = ThresholdGen(design, (False, False))
         feed(m, scale.i, scaling, total=level, uniform=self.i.p.uniform)

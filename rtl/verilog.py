@@ -3,7 +3,6 @@
 import importlib.metadata
 import inspect
 import re
-import tempfile
 from operator import attrgetter
 from pathlib import Path
 
@@ -11,12 +10,14 @@ from amaranth import ClockDomain, Fragment, Module, Signal, Value
 from amaranth.back import rtlil
 from amaranth.lib import wiring
 
+from coopmc.errors import ToolError
 from coopmc.golden.cache import cached_folder, digest, source_digest
 from coopmc.golden.cores.sampling import SamplingSpec
 from coopmc.golden.cores.spec import CoreSpec
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.ports import ports_of
 from coopmc.golden.stored import store
+from coopmc.golden.tools import scratch_folder
 from coopmc.rtl.hardening import KEEP_COPIES, with_keep_attributes
 from coopmc.rtl.yosys import run_yosys
 
@@ -85,11 +86,12 @@ def to_verilog(component: type[wiring.Component], spec: CoreSpec, name: str) -> 
 
 
 def _emit(core: wiring.Component, name: str) -> str:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         (folder / "core.il").write_text(_to_rtlil(core, name))
         run_yosys(_TIDY, folder)
         modules = (folder / "core.v").read_text().partition("\n")[2].lstrip()
+    if not modules.endswith("endmodule\n"):  # yosys ignores a failed write
+        raise ToolError("yosys wrote only part of the Verilog; is the disk full?")
     modules = re.sub(r"\\(\S+) ", _plain_identifier, modules)
     # Yosys writes `x == 0` as `! x`, which linters take for a mistake when x is wide.
     modules = modules.replace(" = ! ", " = ~| ")

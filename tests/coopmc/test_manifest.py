@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Barrier
@@ -70,9 +71,16 @@ def test_format_1_still_describes_the_same_engine_and_images(path):
     [
         (lambda text: text[:100], "not a usable coopmc manifest"),
         (lambda text: "[]", "not a usable coopmc manifest"),
+        (lambda text: "[" * 10**5, "not a usable coopmc manifest"),
+        (lambda text: text + " " * 2**22, "larger than 4 MB"),
+        (lambda text: text.replace('"reset":', '"rest":'), "has no 'rest'"),
+        (lambda text: text.replace('"labels": 2', '"labels": 3', 1), "labels only reports"),
         (lambda text: "{}", "'format' is missing"),
         (lambda text: text.replace('"format": 1', '"format": 9'), "it has format 9"),
-        (lambda text: text.replace('"input_bits": 10', '"input_bits": "ten"'), "Expected `int`"),
+        (
+            lambda text: text.replace('"input_bits": 10', '"input_bits": "ten"'),
+            "input_bits: Expected `int`",
+        ),
         (lambda text: text.replace('"top": "top"', '"top": "top; shell"'), "Verilog identifier"),
     ],
 )
@@ -81,6 +89,61 @@ def test_a_damaged_manifest_is_named(tmp_path, damage, message):
     path.write_text(damage(path.read_text()))
     with pytest.raises(InputError, match=rf"top\.json: .*{message}"):
         read_manifest(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_manifest_may_have_been_saved_on_windows(tmp_path, encoding):
+    (tmp_path / "saved.json").write_text(STORED[0].read_text(), encoding, newline="\r\n")
+    assert read_manifest(tmp_path / "saved.json").manifest() == read_manifest(STORED[0]).manifest()
+
+
+@pytest.mark.parametrize(
+    ("stem", "old", "new", "message"),
+    [
+        ("gumbel", '"labels": 6', '"labels": 1000000000000', "--labels must be"),
+        ("gumbel", '"private_bits": 3', '"private_bits": 1000000000000', "private_bits cannot be"),
+        ("gumbel", '"private_bits": 3', '"private_bits": 4', "generator.slices does not agree"),
+        ("gumbel", '"width": 48', '"width": 1000000000000', "width does not agree"),
+        ("gumbel", '"max_error": 0.024', '"max_error": 0.001', "max_error does not agree"),
+        ("gumbel", '"worst_tv": 0.02159', '"worst_tv": NaN', "worst_tv cannot be nan"),
+        ("gumbel", '"thresholds": [', '"thresholds": [' + "52, " * 10**5, "100,006 entries"),
+        ("pipe_tree", '"input_bits": 4', '"input_bits": 32', "exp.input_bits does not agree"),
+        ("pipe_tree", '"method": "pipe-tree"', '"method": "*/ $stop;"', "method does not agree"),
+        ("engines/sat_engine", '"format": 1', '"format": "\\n"', r"format '\\n'"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_an_edit_that_the_core_cannot_follow_is_named(tmp_path, stem, old, new, message):
+    text = (STORED[0].parent / f"{stem}.json").read_text()
+    (tmp_path / "edited.json").write_text(text.replace(old, new))
+    with pytest.raises(InputError, match=message):
+        read_manifest(tmp_path / "edited.json")
+
+
+def places(value):
+    """Each value inside a JSON one, as its container and its key. A list gives only its ends."""
+    if isinstance(value, dict | list) and value:
+        for key in value if isinstance(value, dict) else (0, -1):
+            yield value, key
+            yield from places(value[key])
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_any_one_edit_is_refused_or_leaves_a_core_that_draws(tmp_path, path):
+    manifest, outcomes = json.loads(path.read_text()), Counter()
+    for container, key in list(places(manifest["spec"])):
+        was = container[key]
+        for container[key] in (None, "text", 10**12, was + 1 if type(was) is int else []):
+            (tmp_path / "edited.json").write_text(json.dumps(manifest))
+            try:
+                spec = read_manifest(tmp_path / "edited.json").spec
+            except InputError:
+                outcomes["refused"] += 1
+            else:
+                assert 0 <= spec.draw([[0] * spec.labels])[0] < spec.labels
+                outcomes["read"] += 1
+        container[key] = was
+    assert outcomes["refused"] > outcomes["read"] > 0
 
 
 def test_a_manifest_takes_no_options_and_needs_its_verilog(tmp_path):

@@ -55,6 +55,15 @@ def test_the_plain_bench_runs_under_verilator(tmp_path):
     assert "PASS" in verilator.run(["obj_dir/Vtop_tb"], tmp_path).stdout
 
 
+def test_a_waveform_names_the_stages_and_the_streams_fields(tmp_path):
+    generate(labels=4, name="top", output=tmp_path)
+    simulate_testbench(tmp_path, "top", "-g2005")
+    assert not list(tmp_path.glob("*.vcd"))
+    find_simulator("icarus").run(["vvp", "tb", "+waves"], tmp_path)
+    words = set((tmp_path / "top_tb.vcd").read_text().split())
+    assert {"s1_key_0", "noise_3", "argmax_i_valid", "argmax_o__lane"} <= words
+
+
 def test_two_cores_compile_into_one_design(tmp_path):
     generate(labels=4, name="first", output=tmp_path)
     generate(labels=5, name="second", output=tmp_path)
