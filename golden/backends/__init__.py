@@ -5,7 +5,7 @@ which calls the functions below. Numba compiles the kernel once for each kind of
 """
 
 from coopmc.golden.backends.backend import Backend, Demand, Factors, FixedBackend
-from coopmc.golden.backends.calls import Stream, draw, draw_batch, log_products
+from coopmc.golden.backends.calls import Stream, draw, draw_batch, has_core, log_products
 from coopmc.golden.backends.host import has_faults, or_fault, uniform, uniform_int
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Stream",
     "draw",
     "draw_batch",
+    "has_core",
     "has_faults",
     "log_products",
     "or_fault",

@@ -39,6 +39,7 @@ class Demand:
     span: float  # no finite log-weight is further than this many nats from zero
     factors: Factors | None = None
     core_defaults: Mapping[str, Any] = field(default_factory=dict)
+    labels_name: str = "the number of labels"  # what the user knows it as
 
 
 class Backend:
@@ -69,7 +70,10 @@ class FixedBackend(Backend):
         """The user's options, with an input wide enough for the workload."""
         options = {**demand.core_defaults, **self.core_options, "labels": max(demand.labels, 2)}
         given_bits = options.pop("input_bits", None)
-        log = GibbsSpec(**options).log
+        try:
+            log = GibbsSpec(**options).log
+        except InputError as error:  # the workload chose the labels, and not the user
+            raise InputError(str(error).replace("--labels", demand.labels_name)) from None
         # Each rounded log of a factor can add a code or two to a product's.
         codes = math.ceil(demand.span / log.nats_per_code) + 2 * (
             demand.factors.most if demand.factors else 0

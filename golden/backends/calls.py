@@ -47,6 +47,12 @@ def log_products(stream: Stream, factors: Any, numerators: int, count: int, logs
     raise NotImplementedError("call this from a compiled kernel")
 
 
+@_by_stream
+def has_core(stream: Stream) -> bool:
+    """False under `float`, where a kernel may skip a log that the draw's exp would only undo."""
+    raise NotImplementedError("call this from a compiled kernel")
+
+
 @inlined
 def draw(stream: Stream, log_weights: Any, count: int) -> int:
     """A label under `count`, by the softmax of `log_weights[:count]`.

@@ -60,6 +60,9 @@ class FixedStream(NamedTuple):
     mantissas: Ints
     mantissa_bits: int
 
+    def has_core(self) -> bool:
+        return True
+
     def draw(self, log_weights: Floats, count: int) -> int:
         _encode(self.codec, log_weights, count, 0)
         return draw_label(self.core, self.codec.codes, count)
@@ -125,6 +128,9 @@ class RtlStream(NamedTuple):
     core: Harness
     log_fusion: Harness
     forbidden_sum: int
+
+    def has_core(self) -> bool:
+        return True
 
     def draw(self, log_weights: Floats, count: int) -> int:
         _encode(self.codec, log_weights, count, 0)

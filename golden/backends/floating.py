@@ -1,7 +1,7 @@
 """The reference backend: a floating-point softmax."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,8 @@ _C1, _C2, _C3, _C4, _C5, _C6 = (
 
 
 @inlined
-def _exp(nats: np.float32) -> np.float32:
-    """For nats <= 0, to single precision. Unlike a call to libm, it lets a loop be vectorised."""
+def weight_of(nats: np.float32) -> np.float32:
+    """exp(nats) for nats <= 0, to single precision. Unlike libm, it lets a loop be vectorised."""
     power = max(nats * _LOG2_E, _LOWEST_POWER)
     whole = np.floor(power + np.float32(0.5))
     x = power - whole
@@ -44,7 +44,16 @@ def _write_gaps(log_weights: Floats, count: int, gaps: Singles, start: int) -> N
 @inlined
 def _exponentiate(values: Singles, count: int) -> None:
     for i in range(count):
-        values[i] = _exp(values[i])
+        values[i] = weight_of(values[i])
+
+
+@inlined
+def draw_by_sums(stream: Any, sums: Floats, count: int) -> int:
+    """A label from the running sums of its weights, of which the last is above zero."""
+    threshold, passed = sums[np.uint64(count - 1)] * uniform(stream), 0
+    for label in range(count):
+        passed += sums[label] <= threshold
+    return passed
 
 
 @inlined
@@ -53,10 +62,8 @@ def _pick(stream: "FloatStream", start: int, count: int) -> int:
     for label in range(count):
         total += stream.weights[np.uint64(start + label)]
         sums[label] = total
-    threshold, passed = total * uniform(stream), 0
-    for label in range(count):
-        passed += sums[label] <= threshold
-    return passed if total > 0 else NO_LABEL
+    drawn = draw_by_sums(stream, sums, count)
+    return drawn if total > 0 else NO_LABEL
 
 
 @inlined
@@ -65,16 +72,16 @@ def _draw_of_three(stream: "FloatStream", first: float, second: float, third: fl
     top = max(first, second, third)
     if top == -np.inf:
         return NO_LABEL
-    one = np.float64(_exp(np.float32(first - top)))
-    two = one + _exp(np.float32(second - top))
-    threshold = (two + _exp(np.float32(third - top))) * uniform(stream)
+    one = np.float64(weight_of(np.float32(first - top)))
+    two = one + weight_of(np.float32(second - top))
+    threshold = (two + weight_of(np.float32(third - top))) * uniform(stream)
     return int(one <= threshold) + int(two <= threshold)
 
 
 @inlined
 def _draw_of_two(stream: "FloatStream", first: float, second: float) -> int:
     """The same label as the general way gives, with one exponential and no loop."""
-    lesser = np.float64(_exp(np.float32(min(first, second) - max(first, second))))
+    lesser = np.float64(weight_of(np.float32(min(first, second) - max(first, second))))
     weight = 1.0 if first >= second else lesser
     return int(weight <= (1.0 + lesser) * uniform(stream))
 
@@ -86,10 +93,13 @@ class FloatStream(NamedTuple):
     weights: Singles
     sums: Floats
 
+    def has_core(self) -> bool:
+        return False
+
     def draw(self, log_weights: Floats, count: int) -> int:
         if count == 2 and max(log_weights[0], log_weights[1]) > -np.inf:
             return _draw_of_two(self, log_weights[0], log_weights[1])
-        if count == 3:  # a clause of 3-SAT, where the loops would cost a tenth of a flip
+        if count == 3:  # common in a network, and too few to pay for the loops
             return _draw_of_three(self, log_weights[0], log_weights[1], log_weights[2])
         _write_gaps(log_weights, count, self.weights, 0)
         _exponentiate(self.weights, count)

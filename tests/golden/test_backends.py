@@ -133,6 +133,11 @@ def test_the_input_is_sized_for_the_workload():
         FixedBackend(input_bits=10).core_for(Demand(4, 100.0))
 
 
+def test_too_many_labels_are_called_what_the_user_calls_them():
+    with pytest.raises(InputError, match=r"^--topics must be from 2 to 1024 with --sampler tree"):
+        FixedBackend(sampler="tree").core_for(Demand(2000, 9.0, labels_name="--topics"))
+
+
 def test_the_host_generator_is_numpys_sfc64():
     state = host_state(7, 3)
     assert [random_word(state) for _ in range(5)] == np.random.SFC64([7, 3]).random_raw(5).tolist()

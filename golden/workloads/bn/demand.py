@@ -12,7 +12,8 @@ _SPAN = 30.0  # the same for every network, so that they share their cores
 
 def demand_for(backend: Backend, labels: int, factors: int) -> Demand:
     """A finer core than usual, as far as the user's own options leave room for one."""
-    demand = Demand(labels, float("inf"), Factors(largest=1.0, most=factors))
+    products = Factors(largest=1.0, most=factors)
+    demand = Demand(labels, float("inf"), products, labels_name="a variable's number of states")
     if not isinstance(backend, FixedBackend):
         return demand
 

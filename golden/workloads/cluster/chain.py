@@ -51,7 +51,8 @@ def samples(model: Model, sweeps: int, backend: Backend, seed: int) -> Iterator[
         terms = model.prior.log_joints(state.counts[used], state.log_determinants[used])
         return Sample(state.slot_of.copy(), len(terms), float(terms.sum()), seconds)
 
-    demand = Demand(most, SPAN, core_defaults={"lanes": min(_LANES, most)})
+    lanes = {"lanes": min(_LANES, most)}
+    demand = Demand(most, SPAN, core_defaults=lanes, labels_name="--max-clusters")
     with backend.streams(demand, seed, 1) as (stream,):
         update(stream, state, 0, 0)  # compiles it
         yield sample(0.0)

@@ -9,11 +9,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from coopmc.golden.backends import Demand, Factors, Stream, draw, log_products, or_fault
+from coopmc.golden.backends.floating import Singles
+from coopmc.golden.backends.memory import prefetch
 from coopmc.golden.jit import hot, inlined, kernel
 from coopmc.golden.workloads.lda import lanes
 from coopmc.golden.workloads.lda.lanes import LANES
 from coopmc.golden.workloads.lda.model import Counts, LdaModel
-from coopmc.golden.workloads.lda.state import Index, Singles, State, recount, word_to_prefetch
+from coopmc.golden.workloads.lda.state import Index, State, recount, word_to_prefetch
 
 _SCALED_BITS = 30
 _LOGS_AT_ONCE = 1024
@@ -25,7 +27,8 @@ def demand_of(model: LdaModel) -> Demand:
     heaviest = (longest + model.alpha) * (commonest + model.beta) / model.total_prior
     span = max(-math.log(lightest), math.log(heaviest))
     # A weight is three counts, each of them a quotient of two factors.
-    return Demand(model.topics, span, Factors(largest=2.0 ** (_SCALED_BITS + 1), most=6))
+    factors = Factors(largest=2.0 ** (_SCALED_BITS + 1), most=6)
+    return Demand(model.topics, span, factors, labels_name="--topics")
 
 
 class CountLogs(NamedTuple):
@@ -93,8 +96,8 @@ def _set_share(state: State, logs: CountLogs, in_document: Counts, topic: Index)
 def _draw_topic(stream: Stream, state: State, word: Index, soon: Index) -> int:
     word_logs = state.word_logs[word]
     for first in range(0, state.topics, LANES):
-        lanes.prefetch(state.word_logs[soon], first)
-        lanes.prefetch(state.of_word[soon], first)
+        prefetch(state.word_logs[soon], first)
+        prefetch(state.of_word[soon], first)
         sums = lanes.add(lanes.load(state.shares, first), lanes.load(word_logs, first))
         lanes.store(state.weights, first, sums)
     return or_fault(stream, draw(stream, state.weights, state.topics), state.topics)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from coopmc.golden.backends import Stream, or_fault, uniform
+from coopmc.golden.backends.memory import prefetch
 from coopmc.golden.jit import hot, inlined
 from coopmc.golden.workloads.lda import lanes
 from coopmc.golden.workloads.lda.lanes import LANES
@@ -71,7 +72,7 @@ def _draw_topic(
     of_word, sums, width = state.of_word[word], state.weights, len(state.shares)
     beta, by_lane = lanes.fill(state.beta), lanes.fill(np.float32(0))
     for first in range(0, width, LANES):
-        lanes.prefetch(state.of_word[soon], first)
+        prefetch(state.of_word[soon], first)
         counts = lanes.add(lanes.load(of_word, first), beta)
         by_lane = lanes.add(by_lane, lanes.multiply(counts, lanes.load(state.shares, first)))
         lanes.store(sums, first, by_lane)

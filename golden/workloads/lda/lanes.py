@@ -8,7 +8,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_item_pointer, get_or_insert_function, voidptr_t
+from numba.core.cgutils import get_item_pointer
 from numba.extending import intrinsic, models, register_model
 
 LANES = 16
@@ -102,19 +102,8 @@ def _up_to(typing: Any, lanes: Any, limits: Any) -> Any:
     return _LANES(_LANES, _LANES), generate
 
 
-def _prefetch(typing: Any, array: Any, start: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(_pointer(context, builder, array, *arguments), voidptr_t)
-        prototype = ir.FunctionType(ir.VoidType(), [voidptr_t, _INDEX, _INDEX, _INDEX])
-        function = get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
-        builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # data, to be read soon
-
-    return types.none(array, types.intp), generate
-
-
 load = intrinsic(_load)  # array[start : start + LANES], of float32 or int32
 store = intrinsic(_store)
-prefetch = intrinsic(_prefetch)
 fill = intrinsic(_fill)
 add = _arithmetic("fadd")
 multiply = _arithmetic("fmul")

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from coopmc.golden.backends.floating import Singles
 from coopmc.golden.formats import Ints, ceil_div
 from coopmc.golden.jit import hot, inlined
 from coopmc.golden.workloads.lda.lanes import LANES
 from coopmc.golden.workloads.lda.model import Counts, LdaModel, Topics
 
-Singles = NDArray[np.float32]
 Index = int | np.unsignedinteger  # Numba checks a signed one for counting from the end
 
 _CACHE_LINE = 64
