@@ -58,10 +58,10 @@ def test_bad_clauses_are_refused(clauses):
 def test_break_counts_and_classes_stay_true(clauses, fault_rate):
     clauses = [*clauses, [1, 2]]
     formula = Formula.of(clauses, 7)
-    state = State.of(formula.incidence, np.zeros(7, np.uint8), beta=1.0)
+    state = State.of(formula.incidence, np.zeros(7, np.uint8), Parameters(2.0, 1.0, 1.0))
     with Backend(fault_rate=fault_rate).streams(Demand(5, 99.0), 1, 1) as (stream,):
         for flips in (0, 1, 50):
-            _, unsatisfied = advance(stream, formula.incidence, state, 1.0, NO_VISITS, False, flips)
+            _, unsatisfied = advance(stream, formula.incidence, state, NO_VISITS, False, flips)
             values = state.values.tolist()
             false = {n for n, c in enumerate(formula.reduced.clauses()) if not holds(c, values)}
             assert set(state.classes.items[:unsatisfied]) == false
@@ -71,11 +71,11 @@ def test_break_counts_and_classes_stay_true(clauses, fault_rate):
 @pytest.mark.parametrize("fault_rate", [0.0, 0.3])
 def test_each_step_follows_the_papers_equations(fault_rate):
     parameters, incidence = Parameters(alpha=1.7, beta=0.6, k=0.4), Formula.of(TINY).incidence
-    state = State.of(incidence, np.zeros(4, np.uint8), parameters.beta)
+    state = State.of(incidence, np.zeros(4, np.uint8), parameters)
     visits, path = np.zeros(16, np.int64), [0]
     with Backend(fault_rate=fault_rate).streams(Demand(4, 99.0), 1, 1) as (stream,):
         for _ in range(60_000):
-            advance(stream, incidence, state, parameters.break_cost, visits, False, 1)
+            advance(stream, incidence, state, visits, False, 1)
             path.append(state.counters[NUMBER])
     path = np.array(path)
     for number, row in enumerate(transition_matrix(TINY, 4, *parameters, fault_rate)):

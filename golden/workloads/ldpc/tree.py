@@ -1,16 +1,19 @@
 """An exact softmax draw among many items whose weights change a few at a time.
 
 Each node holds its children's total weight. A draw walks down from the root, and at each level the
-backend chooses a child by the logs of those totals.
+core chooses a child by the logs of those totals. Under `float`, the totals themselves serve.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from coopmc.golden.backends import Stream, draw
+from coopmc.golden.backends import Stream, draw, has_core
+from coopmc.golden.backends.floating import draw_by_sums
 from coopmc.golden.formats import Floats
 from coopmc.golden.jit import inlined
 
@@ -28,6 +31,7 @@ class Tree(NamedTuple):
     parents: NDArray[np.uint32]
     is_stale: NDArray[np.bool_]
     stale: NDArray[np.uint32]  # a queue of the nodes whose totals are out of date
+    sums: Floats  # working space
 
     @classmethod
     def of(cls, items: int) -> "Tree":
@@ -43,7 +47,18 @@ class Tree(NamedTuple):
             parents=(np.arange(-1, nodes - 1).clip(0) // children).astype(np.uint32),
             is_stale=np.zeros(inner, np.bool_),
             stale=np.zeros(inner + 1, np.uint32),
+            sums=np.empty(children),
         )
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _add_in_any_order(typing: Any, total: Any, term: Any) -> Any:
+    """Lets LLVM vectorise a sum."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fadd(*arguments, flags=["reassoc"])
+
+    return types.float64(types.float64, types.float64), generate
 
 
 @inlined
@@ -51,7 +66,7 @@ def _add_up(tree: Tree, node: int) -> None:
     """Afresh: taking a large weight off a running total would lose the small ones."""
     first, total = np.int64(node) * tree.children + 1, 0.0
     for child in range(tree.children):
-        total += tree.weights[np.uint64(first + child)]
+        total = _add_in_any_order(total, tree.weights[np.uint64(first + child)])
     tree.weights[node] = total
 
 
@@ -96,14 +111,30 @@ def refresh(tree: Tree, queued: int) -> None:
 
 
 @inlined
+def _draw_by_logs(stream: Stream, tree: Tree, first: int) -> int:
+    logs = tree.logs[first : first + tree.children]
+    if first < tree.first_leaf:
+        for child in range(tree.children):
+            weight = tree.weights[np.uint64(first + child)]
+            logs[child] = math.log(weight) if weight else -np.inf
+    return draw(stream, logs, tree.children)
+
+
+@inlined
+def _draw_by_weights(stream: Stream, tree: Tree, first: int) -> int:
+    total = 0.0
+    for child in range(tree.children):
+        total = tree.sums[child] = total + tree.weights[np.uint64(first + child)]
+    return draw_by_sums(stream, tree.sums, tree.children)
+
+
+@inlined
 def draw_item(stream: Stream, tree: Tree) -> int:
     node = 0
     while node < tree.first_leaf:
         first = node * tree.children + 1
-        logs = tree.logs[first : first + tree.children]
-        if first < tree.first_leaf:
-            for child in range(tree.children):
-                weight = tree.weights[np.uint64(first + child)]
-                logs[child] = math.log(weight) if weight else -np.inf
-        node = first + draw(stream, logs, tree.children)
+        if has_core(stream):
+            node = first + _draw_by_logs(stream, tree, first)
+        else:
+            node = first + _draw_by_weights(stream, tree, first)
     return node - tree.first_leaf

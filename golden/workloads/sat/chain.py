@@ -36,25 +36,24 @@ def mcsat(
     """The formula has no empty clause. Without termination, a small one's visits are counted."""
     incidence = formula.incidence
     values = np.random.default_rng(seed).integers(2, size=formula.variables, dtype=np.uint8)
-    state = State.of(incidence, values, parameters.beta)
+    state = State.of(incidence, values, parameters)
     counted = not terminate and formula.variables <= MAX_HISTOGRAM_VARIABLES
     visits = np.zeros(1 << formula.variables if counted else 0, np.int64)
     if counted:
         state.counters[NUMBER] = values @ (1 << np.arange(formula.variables))
 
-    most_breaks = len(state.changed)
+    most_breaks = len(state.broken)
     demand = Demand(
-        labels=max(len(state.log_weights), 2),
+        labels=max(len(state.choices), 2),
         span=max(state.classes.span, parameters.break_cost * most_breaks),
+        labels_name="the longest clause's length",
     )
     search = Search(int(state.counters[UNSATISFIED]), max_flips if len(state.supports) else 0)
     with backend.streams(demand, seed, 1) as (stream,):
 
         def run(stop: bool) -> None:
             search.run(
-                lambda most: advance(
-                    stream, incidence, state, parameters.break_cost, visits, stop, most
-                ),
+                lambda most: advance(stream, incidence, state, visits, stop, most),
                 lambda: progress(search.steps, max_flips),
                 terminate=stop,
             )
