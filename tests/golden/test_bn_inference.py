@@ -102,6 +102,13 @@ def test_a_variable_with_the_most_states_gets_a_fine_core():
     assert backend.core.accuracy.worst_tv <= 0.001
 
 
+def test_progress_is_heard_from_the_first_sweep():
+    heard, graph = [], Graph.of(ASIA)
+    goal = Goal(0.1, None, progress=lambda done, _: heard.append(done))
+    infer(graph, blocked(graph, None), Backend(), goal, seed=1, threads=1)
+    assert heard[:3] == [0, 32, 64]
+
+
 def test_a_wide_network_without_evidence_is_one_block():
     rng, count = np.random.default_rng(1), 120
     tables = [((n,), [0.3, 0.7]) for n in range(count // 2)]

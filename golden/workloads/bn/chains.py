@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -108,8 +109,14 @@ class BlockChains(Chains):
         self._sweeps[chain] += sweeps
 
     def _each(self, job: Callable[[int, Workspace], None]) -> None:
+        abandoned = Event()  # so that an interrupt waits for one chain, and not for them all
+
         def run_share(thread: int) -> None:
             for chain in range(thread, len(self._streams), len(self._spaces)):
-                job(chain, self._spaces[thread])
+                if not abandoned.is_set():
+                    job(chain, self._spaces[thread])
 
-        list(self._pool.map(run_share, range(len(self._spaces))))
+        try:
+            list(self._pool.map(run_share, range(len(self._spaces))))
+        finally:
+            abandoned.set()

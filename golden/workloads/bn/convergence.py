@@ -113,7 +113,10 @@ def _sample(
     chains: Chains, tolerance: float, max_sweeps: int, progress: Callable[[int, int], None]
 ) -> tuple[Shares, list[Check]]:
     graph, is_exact, length = chains.graph, chains.blocks == 1, _FIRST_BATCH
-    batches = [chains.advance(length) for _ in range(_FEWEST_BATCHES)]
+    batches: list[NDArray[np.integer]] = []
+    while len(batches) < _FEWEST_BATCHES:
+        progress(len(batches) * length, _FEWEST_BATCHES * length)
+        batches.append(chains.advance(length))
     checks, scout_from, trap = [], 0, None
     while True:
         sweeps = len(batches) * length

@@ -1,4 +1,4 @@
-"""The compiled sweeps. Messages are floating-point logs; each draw's product is LogFusion's."""
+"""The compiled sweeps. Messages are floating-point logs; a core's products are LogFusion's."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coopmc.golden.backends import Stream, draw, has_faults, log_products, or_fault
+from coopmc.golden.backends import Stream, draw, has_core, has_faults, log_products, or_fault
 from coopmc.golden.formats import Floats
 from coopmc.golden.jit import hot, inlined
 from coopmc.golden.workloads.bn.graph import Hold
@@ -62,6 +62,15 @@ def _clear(weights: Floats, variable: int, size: int, hold: Hold) -> None:
 
 
 @inlined
+def _add_term(
+    program: Program, space: Workspace, state: Indices, term: int, weights: Floats, size: int
+) -> None:
+    start, stride = _row(program, term, state), program.terms[term, STRIDE]
+    for label in range(size):
+        weights[label] += space.logs[np.uint64(start + label * stride)]
+
+
+@inlined
 def _log_sum(weights: Floats, size: int) -> float:
     top, total = -np.inf, 0.0
     for label in range(size):
@@ -90,9 +99,7 @@ def pass_messages(
         for entry in range(entries):
             _clear(weights, variable, size, hold)
             for term in range(first, end):
-                start, stride = _row(program, term, state), program.terms[term, STRIDE]
-                for label in range(size):
-                    weights[label] += logs[np.uint64(start + label * stride)]
+                _add_term(program, space, state, term, weights, size)
             message[entry] = _log_sum(weights, size)
             highest = max(highest, message[entry])
             for place in range(len(scope)):
@@ -111,6 +118,10 @@ def _multiply(
 ) -> None:
     """Add to `weights` the log of the product of a bucket's terms."""
     first, end = _terms(program, bucket)
+    if not has_core(stream):
+        for term in range(first, end):
+            _add_term(program, space, state, term, weights, len(weights))
+        return
     while first < end:
         rows = min(MOST_FACTORS, end - first)
         for row in range(rows):
