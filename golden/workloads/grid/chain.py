@@ -17,9 +17,8 @@ from numpy.typing import NDArray
 from coopmc.golden.backends import Backend, Demand, Stream, draw_batch, or_fault
 from coopmc.golden.formats import Floats, ceil_div
 from coopmc.golden.jit import hot, inlined, kernel
+from coopmc.golden.workloads.grid.marginals import LabelCounts
 from coopmc.golden.workloads.grid.model import ACROSS, DOWN, Costs, GridModel, Labels
-
-Counts = NDArray[np.uint32]
 
 _PIXELS_PER_BAND = 16384
 
@@ -57,7 +56,7 @@ def run_chains(
     threads = min(threads, len(bands))
     changes = np.zeros(len(bands))  # in energy; summed in one order, whatever the threads do
     energies = np.empty((len(starts), len(plan.temperatures)))
-    counts = None if plan.burn_in is None else np.zeros(model.data.shape, np.uint32)
+    counts = LabelCounts(model.data.shape, plan.burn_in)
     demand = Demand(count, model.highest_local_cost / float(plan.temperatures.min()))
     costs, seconds = (model.data, model.smoothness, edges), 0.0
 
@@ -68,8 +67,6 @@ def run_chains(
                 changes[band] += _update_band(streams[band], *costs, *bands[band], colour, beta)
 
         _update_band(streams[0], *costs, padded[0], 0, 0, 0, 1.0)  # compiles it
-        if counts is not None:
-            _count_labels(padded[:0], counts)
         for sweep, temperature in enumerate(plan.temperatures):
             started = time.perf_counter()
             for colour in (0, 1):
@@ -80,13 +77,11 @@ def run_chains(
                 for other in others:
                     other.result()
             energies[:, sweep] = changes.reshape(len(starts), -1).sum(axis=1)
-            if counts is not None and sweep >= (plan.burn_in or 0):
-                _count_labels(padded, counts)
             seconds += time.perf_counter() - started
+            counts.add(sweep, labels)
             watch(sweep, labels)
-    marginals = None if counts is None else np.divide(counts, counts[0, 0].sum(), dtype=np.float32)
     energies += [[model.energy(start)] for start in starts]
-    return Run(labels.copy(), energies, marginals, seconds)
+    return Run(labels.copy(), energies, counts.marginals(), seconds)
 
 
 @kernel
@@ -174,11 +169,3 @@ def _neighbours(
         edges[ACROSS, y, x - one],
         edges[ACROSS, y, x],
     )
-
-
-@hot
-def _count_labels(padded: Labels, counts: Counts) -> None:
-    for chain in range(len(padded)):
-        for row in range(counts.shape[0]):
-            for column in range(counts.shape[1]):
-                counts[row, column, padded[chain, row + 1, column + 1]] += 1
