@@ -79,7 +79,7 @@ def restore(stem: Path, rng: Rng, shape: tuple[int, int]) -> Written:
 def segment(stem: Path, rng: Rng, shape: tuple[int, int]) -> Written:
     inside = patches(rng, shape, 2)
     colours = rng.normal(np.array([[110, 130, 110], [150, 110, 90]])[inside], 25)
-    marks = (2 - inside) * (np.arange(shape[0]) % 80 == 20)[:, None]
+    marks = (2 - inside) * (np.arange(shape[0]) % 40 == 20)[:, None]
     files = [picture(stem, "photo", colours), picture(stem, "marks", marks)]
     return files, {"truth": picture(stem, "truth", 255 * inside)}
 
