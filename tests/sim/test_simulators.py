@@ -48,3 +48,14 @@ def test_concurrent_first_uses_install_once_and_say_so(bare):
     assert float(versions[0]) >= 11
     assert "".join(notices).count("installing iverilog") == 1
     assert find_simulator("icarus", download=False).version == versions[0].strip()
+
+
+@pytest.mark.signoff
+def test_a_damaged_simulator_is_installed_again(bare, capsys):
+    version = find_simulator("icarus").version
+    (backend,) = bare.glob("cache/simulators/*/lib/ivl/vvp.tgt")
+    whole = backend.read_bytes()
+    backend.write_bytes(whole[:1000])
+    assert find_simulator("icarus").version == version
+    assert backend.read_bytes() == whole
+    assert capsys.readouterr().err.count("installing iverilog") == 2
