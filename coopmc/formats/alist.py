@@ -7,7 +7,7 @@ import numpy as np
 
 from coopmc.errors import InputError
 from coopmc.formats.arrays import is_array, name_of, read_array
-from coopmc.formats.text import read_text
+from coopmc.formats.text import excerpt, read_text
 from coopmc.golden.formats import Ints
 from coopmc.golden.workloads.ldpc.code import MOST_BITS, MOST_ONES, Code
 
@@ -64,13 +64,13 @@ class _Alist:
 
     def __init__(self, name: str, text: str) -> None:
         self._name = name
-        if text.count("\n") + text.count("\r") > 2 * MOST_LINES:
+        if text.count("\n") > MOST_LINES:
             raise InputError(f"{name}: has more than the limit of {MOST_LINES:,} lines")
-        lines = [line.partition("#")[0] for line in text.splitlines()]
+        lines = [line.partition("#")[0] for line in text.split("\n")]
         for number, line in enumerate(lines, 1):
             if _NOT_A_NUMBER.search(line):
                 word = next(filter(_NOT_A_NUMBER.search, line.split()))
-                raise InputError(f"{name}:{number}: {word[:40]!r} is not an alist's whole number")
+                raise InputError(f"{name}:{number}: {excerpt(word)} is not an alist's whole number")
         self._numbers = np.array(" ".join(lines).split(), np.int64)
         counts = [len(line.split()) for line in lines]
         self._lines = np.repeat(np.arange(1, len(lines) + 1, dtype=np.int32), counts)

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from coopmc.errors import InputError
 from coopmc.formats.documents import LIMITS, Documents, check_sizes
+from coopmc.formats.text import excerpt
 
-# What a spreadsheet may put between or around numbers.
-_SEPARATORS = bytes.maketrans(b'\t,;|"', b"     ")
+# What a spreadsheet may put between or around numbers, and what NumPy takes for spaces.
+_SEPARATORS = bytes.maketrans(b'\t,;|"\v\f\x1c\x1d\x1e\x1f', b" " * 11)
 _LETTER = re.compile(r"(?!(?<=\d)[eE][-+]?\d)[^\W\d]")  # other than an exponent's
 _DIGIT = re.compile(r"\d")
 _NUMBER = rb"[-+]?\d{1,18}+(?:\.\d*+)?(?:[eE][-+]?\d++)?"
@@ -34,6 +35,8 @@ def counts_format(text: str) -> str | None:
 
 def parse_uci(name: str, text: str) -> Documents:
     """The numbers of documents, words and entries, and then `document word count`, ids from 1."""
+    if re.match(r"%%MatrixMarket.{,40}(array|pattern|symmetric)", text, re.IGNORECASE):
+        raise InputError(f"{name}:1: a Matrix Market file of counts is `coordinate` and `general`")
     file = _plain(text)
     header: list[float] = []
     for number, line in _data_lines(file):
@@ -146,5 +149,4 @@ def _data_lines(file: io.BytesIO) -> Iterator[tuple[int, bytes]]:
 
 
 def _unexpected(name: str, number: int, line: bytes, wanted: str) -> InputError:
-    shown = line[:60].decode(errors="replace") + "…" * (len(line) > 60)
-    return InputError(f"{name}:{number}: expected {wanted}, not {shown!r}; {_TEXT_HINT}")
+    return InputError(f"{name}:{number}: expected {wanted}, not {excerpt(line)}; {_TEXT_HINT}")

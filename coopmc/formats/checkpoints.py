@@ -19,7 +19,7 @@ KIND, FORMAT = "lda checkpoint", 1
 
 def read_checkpoint(path: Path, run: dict[str, Any]) -> Snapshot:
     """Refuses one that was made by any other `run`: a corpus's digest and size, and options."""
-    with read_archive(path, KIND, FORMAT, dict) as (saved, arrays):
+    with read_archive(path, KIND, FORMAT, dict, Snapshot._fields) as (saved, arrays):
         for key, value in run.items():
             if key in saved and saved[key] != value:
                 raise InputError(

@@ -1,6 +1,5 @@
 """Reading a corpus, and the list of its words."""
 
-import os
 import re
 from array import array
 from collections import defaultdict
@@ -13,18 +12,24 @@ import numpy as np
 
 from coopmc.errors import InputError
 from coopmc.formats.archives import opened_archive
+from coopmc.formats.arrays import is_path, name_of
 from coopmc.formats.bags_of_words import check_whole, counts_format, parse_lda_c, parse_uci
+from coopmc.formats.document_tables import SUFFIXES, texts_in_table
 from coopmc.formats.documents import LIMITS, MOST_BYTES, Documents, check_sizes, folded
-from coopmc.formats.text import content_suffix, read_text
+from coopmc.formats.text import content_suffix, excerpt, read_text
 
 FORMATS = ("uci", "lda-c", "text")
 
-_MOST_WORD_LIST_BYTES = 256 << 20
+MOST_WORD_LIST_BYTES = 256 << 20
+
+_QUOTED = re.compile(r'(?m)^"([^"\n]*)"$')  # as R and spreadsheets may write words
+_BESIDE_A_NUMBER = re.compile(r'^"?\d+"?[\s,;]|[\s,;]\d+$')
+_HEADERS = ("word", "words", "term", "terms", "token", "vocab", "vocabulary", "x", "0")
 
 
 def read_corpus(source: Any, vocabulary: Any = None, format: str | None = None) -> Documents:
     """From a file, a matrix of documents × words, or a list of texts or of lists of words."""
-    if _is_path(source):
+    if is_path(source):
         documents = _read_file(source, format)
     elif isinstance(source, np.ndarray) or hasattr(source, "tocoo"):
         documents = _from_matrix("the matrix", source)
@@ -35,22 +40,11 @@ def read_corpus(source: Any, vocabulary: Any = None, format: str | None = None) 
 
 def read_word_list(source: Any) -> list[str]:
     """From a file with a word on each line, or from a list. A blank line is an empty word."""
-    if not _is_path(source):
+    if not is_path(source):
         return [str(word) for word in source]
-    text = _read_lines(source, _MOST_WORD_LIST_BYTES).rstrip()
+    text = read_text(source, MOST_WORD_LIST_BYTES).rstrip()
     check_sizes(source, words=text.count("\n") + 1)
-    return [line.strip() for line in text.split("\n")] if text else []
-
-
-def _is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def _read_lines(path: Any, limit: int) -> str:
-    text = read_text(path, limit)
-    if "\0" in text:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return [line.strip() for line in _QUOTED.sub(r"\1", text).split("\n")] if text else []
 
 
 def _read_file(path: Any, format: str | None) -> Documents:
@@ -63,13 +57,15 @@ def _read_file(path: Any, format: str | None) -> Documents:
             if hasattr(matrix, "check_format"):
                 matrix.check_format(full_check=True)
         return _from_matrix(name, matrix)
-    text = _read_lines(path, MOST_BYTES)
+    text = read_text(path, MOST_BYTES)
     match format or counts_format(text):
         case "uci":
             return parse_uci(name, text)
         case "lda-c":
             return parse_lda_c(name, text)
     check_sizes(name, documents=text.count("\n"))
+    if format is None and content_suffix(path) in SUFFIXES:
+        return _from_texts(name, texts_in_table(name, text))
     return _from_texts(name, text.removesuffix("\n").split("\n"))
 
 
@@ -128,9 +124,11 @@ def _from_tokens(name: str, documents: Iterable[Iterable[str]]) -> Documents:
 
 def _named(documents: Documents, source: Any) -> Documents:
     """A vocabulary names the columns of counts, and chooses among the words of a text."""
-    name = str(source) if _is_path(source) else "the vocabulary"
+    name = name_of(source, "the vocabulary")
     lines = read_word_list(source)
     words = [word for word in lines if word]
+    if is_path(source):
+        _check_words_alone(name, words, documents)
     if documents.vocabulary is not None:
         return documents.over(list(dict.fromkeys(words)))
     if len(words) not in (len(lines), documents.word_count):
@@ -139,3 +137,18 @@ def _named(documents: Documents, source: Any) -> Documents:
             "doubt; remove it, or put a word there"
         )
     return replace(documents.widened(len(words), name), vocabulary=words)
+
+
+def _check_words_alone(name: str, words: list[str], documents: Documents) -> None:
+    """Numbers beside the words would match nothing, and a header would shift every id."""
+    if len(words) > 2 and all(map(_BESIDE_A_NUMBER.search, words[1:])):
+        raise InputError(
+            f"{name}: has ids or counts beside its words, as in {excerpt(words[1])}; "
+            "each line must hold a word alone, in the order of the ids"
+        )
+    one_over = documents.vocabulary is None and len(words) == documents.word_count + 1
+    if one_over and words[0].lower() in _HEADERS:
+        raise InputError(
+            f"{name}:1: there is one word too many; delete {words[0]!r} if it is a header, or else "
+            "the last word, which no document has"
+        )

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from coopmc.errors import InputError
 from coopmc.files import PathLike
 from coopmc.formats.arrays import is_path
-from coopmc.formats.text import read_bytes
+from coopmc.formats.text import check_not_binary, excerpt, read_bytes
 from coopmc.golden.workloads.sat.formula import Formula, check_size
 
-FILE_LIMIT = 256 << 20
+MOST_BYTES = 256 << 20
 _LITERALS_PER_LINE = 10
 
 _PREAMBLE = re.compile(rb"(?:\s++|c[^\r\n]*+)*+", re.IGNORECASE)
@@ -35,14 +35,15 @@ def read_formula(source: Any) -> Formula:
 
 def read_dimacs(path: PathLike) -> Formula:
     # As bytes, since old files have their authors' names in comments, in any encoding.
-    content = read_bytes(path, FILE_LIMIT).removeprefix(BOM_UTF8)
+    content = read_bytes(path, MOST_BYTES).removeprefix(BOM_UTF8)
     preamble = _PREAMBLE.match(content)
     assert preamble
     if not (header := _HEADER.match(content, preamble.end())):
-        found = content[preamble.end() :][:40].splitlines()
+        check_not_binary(path, content)
+        found = content[preamble.end() :][:100].splitlines()
         raise InputError(
             f"{path}:{_line_ends(preamble[0]) + 1}: expected the header `p cnf VARIABLES CLAUSES`, "
-            f"not {_shown(found[0]) if found else 'the end of the file'}"
+            f"not {excerpt(found[0]) if found else 'the end of the file'}"
         )
     header_line = _line_ends(preamble[0]) + 1
     variables, promised = int(header[1]), int(header[2])
@@ -59,7 +60,7 @@ def read_dimacs(path: PathLike) -> Formula:
     if body.translate(None, b"0123456789- \t\r\n\f\v") or _STRAY_MINUS.search(body):
         word = _NOT_A_LITERAL.search(body)
         assert word
-        cause = "a second header" if word[0] == b"p" else _shown(word[0])
+        cause = "a second header" if word[0] == b"p" else excerpt(word[0])
         raise error(word.start(), f"expected a literal or 0, not {cause}")
 
     numbers = np.fromstring(body, np.int64, sep=" ") if body.strip() else np.empty(0, np.int64)
@@ -67,7 +68,7 @@ def read_dimacs(path: PathLike) -> Formula:
         word = next(islice(_WORD.finditer(body), int(beyond.argmax()), None))
         raise error(
             word.start(),
-            f"the header promises {variables:,} variables, but here is {_shown(word[0])}",
+            f"the header promises {variables:,} variables, but here is {excerpt(word[0])}",
         )
     ends = np.flatnonzero(numbers == 0)
     if len(numbers) and numbers[-1]:  # the last clause may go without its 0
@@ -101,7 +102,3 @@ def value_lines(assignment: NDArray[np.bool_]) -> list[str]:
 
 def _line_ends(text: bytes) -> int:
     return text.count(b"\n") or text.count(b"\r")
-
-
-def _shown(word: bytes) -> str:
-    return repr(word[:40].decode(errors="replace"))

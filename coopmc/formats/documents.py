@@ -1,5 +1,6 @@
 """A corpus as it was read, whatever its format, and the limits on it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,6 +13,8 @@ from coopmc.errors import InputError
 
 MOST_BYTES = 1 << 30
 LIMITS = {"documents": 10_000_000, "words": 10_000_000, "tokens": 250_000_000}
+
+_LISTED = re.compile(r'[^\s,;"\[\]]+')
 
 
 def check_sizes(where: object, **sizes: float) -> None:
@@ -73,8 +76,11 @@ class Documents:
         return replace(self._moved(columns, self.word_count), vocabulary=self.vocabulary)
 
     def without(self, words: Iterable[str]) -> Self:
+        """A line that is none of the words may hold several, before a comment after | or #."""
         assert self.vocabulary is not None
         unwanted = set(map(folded, words))
+        for line in unwanted.difference(map(folded, self.vocabulary)):
+            unwanted.update(word.strip("'") for word in _LISTED.findall(re.split("[|#]", line)[0]))
         return self.only([folded(word) not in unwanted for word in self.vocabulary])
 
     def widened(self, word_count: int, owner: str) -> Self:

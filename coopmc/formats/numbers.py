@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from coopmc.errors import InputError
 from coopmc.formats.arrays import encode_array, is_array, name_of, read_array
-from coopmc.formats.tables import MOST_BYTES, Table, column_index, read_table
-from coopmc.formats.text import read_text
+from coopmc.formats.cells import is_number
+from coopmc.formats.tables import MOST_BYTES, Table, column_index, parse_table
+from coopmc.formats.text import excerpt, read_text
 
 MOST_NUMBERS, MOST_DIGITS = 1_000_000, 1000
 _ROLE = "the numbers"
@@ -63,8 +64,9 @@ def encode_numbers(numbers: NDArray[Any], path: Path) -> bytes:
 
 
 def _words(name: str, column: str | int | None) -> list[str]:
-    words = _bare_list(name, read_text(name, MOST_BYTES)) if column is None else None
-    return words or _words_of_table(read_table(name, _ROLE), column)
+    text = read_text(name, MOST_BYTES)
+    words = _bare_list(name, text) if column is None else None
+    return words or _words_of_table(parse_table(name, text), column)
 
 
 def _bare_list(name: str, text: str) -> list[str] | None:
@@ -87,8 +89,8 @@ def _bare_list(name: str, text: str) -> list[str] | None:
         return None
     line = len(text[: text.index(with_commas[0]) + 1].splitlines())
     raise InputError(
-        f"{name}:{line}: a comma in {with_commas[0]!r} may part numbers, or mark decimals or "
-        "thousands; save them with decimal points, or put a space after each separating comma"
+        f"{name}:{line}: a comma in {excerpt(with_commas[0])} may part numbers, or mark decimals "
+        "or thousands; save them with decimal points, or put a space after each separating comma"
     )
 
 
@@ -103,9 +105,11 @@ def _words_of_table(table: Table, column: str | int | None) -> list[str]:
     elif len(columns) != 1:
         names = ", ".join(map(table.column_name, range(min(width, 20))))
         raise InputError(f"{table.name}: choose the numbers to sort with --column, from {names}")
-    if column is None and table.header and _SPOILED.fullmatch(table.header[columns[0]]):
+    title = table.header[columns[0]] if table.header and column is None else ""
+    # Under another line of text, which may be the header, `about 3` is a spoiled number too.
+    if _SPOILED.fullmatch(title) or (table.skipped_lines and any(map(is_number, title.split()))):
         raise InputError(
-            f"{table.name}: {table.header[columns[0]]!r}, above the numbers, is not a number; "
+            f"{table.name}: {excerpt(title)}, above the numbers, is not a number; "
             "if it is their name, give it as --column"
         )
 
@@ -114,7 +118,7 @@ def _words_of_table(table: Table, column: str | int | None) -> list[str]:
         for each in columns:
             word = table.cells[row * width + each].strip()
             if word and math.isnan(table.values[row, each]):
-                raise InputError(f"{table.place(row)}: {word[:40]!r} is not a number")
+                raise InputError(f"{table.place(row)}: {excerpt(word)} is not a number")
             if word:
                 words.append(word.replace(",", ".").replace("−", "-"))
     return words

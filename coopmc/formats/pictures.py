@@ -12,8 +12,11 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from coopmc.errors import InputError
 from coopmc.formats.arrays import encode_array, is_array, name_of, read_array
+from coopmc.formats.text import cause_of, content_suffix, read_bytes
 
-MOST_PIXELS = 1 << 26
+MOST_BYTES, MOST_PIXELS = 1 << 30, 1 << 26
+# Not all that Pillow knows: it would hand an EPS file to Ghostscript, to be run.
+FORMATS = ("PNG", "JPEG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "TGA")
 WHITE = 255
 
 
@@ -53,7 +56,7 @@ class Picture:
 
     def mask(self) -> NDArray[np.bool_]:
         """False where it is black or transparent."""
-        lossy = Path(self.name).suffix.lower() in (".jpg", ".jpeg", ".webp")  # black is not quite 0
+        lossy = content_suffix(self.name) in (".jpg", ".jpeg", ".webp")  # black is not quite 0
         return (self.samples.max(axis=2) > self.samples.max() / 2 * lossy) & self.visible
 
 
@@ -69,6 +72,8 @@ def read_picture(source: Any, role: str, like: Picture | None = None) -> Picture
             f"{name}: a picture is rows × columns, or rows × columns × up to 4 channels, "
             f"not {' × '.join(map(str, samples.shape)) or 'one number'}"
         )
+    if samples.shape[0] * samples.shape[1] > MOST_PIXELS:
+        raise _too_large(name)
     samples, visible = np.atleast_3d(samples), np.ones(samples.shape[:2], bool)
     if samples.shape[2] in (2, 4):
         samples, visible = samples[..., :-1], samples[..., -1] > 0
@@ -84,13 +89,11 @@ def read_picture(source: Any, role: str, like: Picture | None = None) -> Picture
 
 
 def _decode(path: str) -> NDArray[Any]:
+    file = io.BytesIO(read_bytes(path, MOST_BYTES))
     try:
-        with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(path) as stored,
-        ):
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as stored:
             if stored.width * stored.height > MOST_PIXELS:
-                raise ValueError(f"it has over {MOST_PIXELS:,} pixels")
+                raise Image.DecompressionBombError
             samples = _samples_of(ImageOps.exif_transpose(stored))
             # Pillow widens a 16-bit PGM to 32 bits.
             return (
@@ -100,14 +103,19 @@ def _decode(path: str) -> NDArray[Any]:
             )
     except UnidentifiedImageError:
         raise InputError(f"{path}: not a picture in a known format, such as PNG") from None
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{path}: cannot read it as a picture ({cause})") from None
+    except Image.DecompressionBombError:
+        raise _too_large(path) from None
+    except Exception as error:  # each of Pillow's decoders has its own kinds
+        raise InputError(f"{path}: cannot read it as a picture ({cause_of(error)})") from None
+
+
+def _too_large(name: str) -> InputError:
+    return InputError(f"{name}: has over {MOST_PIXELS:,} pixels, which is the limit")
 
 
 def _samples_of(image: Image.Image) -> NDArray[Any]:
     """Pillow's conversions would clip deep pictures, so those stay as they are."""
-    if image.mode[0] in "IF":
+    if image.mode[0] in "IF" or (image.mode in ("L", "RGB") and not image.has_transparency_data):
         return np.asarray(image)
     return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
 

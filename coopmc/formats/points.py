@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from coopmc.errors import InputError
 from coopmc.formats.arrays import is_array, is_path, name_of, read_array
+from coopmc.formats.cells import MOST_COLUMNS, separator_of, split_rows
 from coopmc.formats.tables import (
     MOST_BYTES,
-    MOST_COLUMNS,
     MOST_ROWS,
     Table,
     column_index,
@@ -25,6 +25,7 @@ LEFT_OUT = -1
 MOST_SHORTER_SIDE = 5000  # of the table; principal components cost its cube
 LARGEST_VALUE = 1e100  # so that sums of squares stay finite
 
+_MOST_TITLES = 10
 _LABEL_NAMES = ("label", "labels", "class", "cluster", "target")
 
 
@@ -123,21 +124,41 @@ def truth_in_column(table: Table, name: Any) -> NDArray[Any]:
 
 
 def read_truth(source: Any, rows: int) -> NDArray[Any]:
-    """A label for each row: an array, or a file with one on each line, under a header or not."""
+    """A label for each row: an array, or a file with one on each line, beside any ids."""
     name = name_of(source, "TRUE_LABELS")
     if not is_path(source):
         labels = np.ravel(source)
     elif is_array(source):
         labels = read_array(source, name).ravel()
     else:
-        lines = [line.strip() for line in read_text(source, MOST_BYTES).splitlines()]
-        labels = np.array([line for line in lines if line], object)
-        labels = labels[int(len(labels) == rows + 1 and labels[0] not in labels[1:]) :]
-        if len(set(labels)) == rows > 2:
-            raise InputError(f"{name}: no two lines are alike; each must hold a label alone")
+        labels = _labels_in_text(name, read_text(source, MOST_BYTES), rows)
     if len(labels) != rows:
         raise InputError(f"{name}: has {len(labels):,} labels, for {rows:,} rows of points")
     return labels
+
+
+def _labels_in_text(name: str, text: str, rows: int) -> NDArray[Any]:
+    """Spare lines at the top are titles and a header, unless they hold labels that come again."""
+    if text.count("\n") > MOST_ROWS + _MOST_TITLES:
+        raise InputError(f"{name}: has more than the limit of {MOST_ROWS:,} rows")
+    found = split_rows(name, text, separator_of(text) or "\t")  # a label may have spaces
+    table = [[cell.strip() for cell in row] for _, row in found if any(row)]
+    spare = len(table) - rows if 0 < len(table) - rows <= _MOST_TITLES else 0
+    titles, body = table[:spare], table[spare:]
+    if len(set(map(len, body))) > 1:
+        raise InputError(f"{name}: its rows differ in length; each must hold a label alone")
+    columns = list(zip(*body, strict=True)) or [()]
+    header = titles[-1][: len(columns)] if titles else []
+    named = [n for n, title in enumerate(header) if title.lower() in _LABEL_NAMES]
+    repeating = [n for n, cells in enumerate(columns) if rows <= 2 or len(set(cells)) != rows]
+    varying = [n for n in repeating if len(set(columns[n])) > 1]
+    if len(chosen := named or (varying if len(columns) > 1 else repeating)) != 1:
+        cause = "its lines have several labels" if chosen else "no two lines are alike"
+        raise InputError(f"{name}: {cause}; each must hold a label alone, or beside an id")
+    [column] = chosen
+    above = [row[column] for row in titles if column < len(row)]
+    recurs = any(cell and cell in columns[column] for cell in above)
+    return np.array([*above * recurs, *columns[column]], object)
 
 
 def encode_assignments(table: Table, assignments: Ints) -> bytes:

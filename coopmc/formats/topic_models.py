@@ -21,6 +21,7 @@ KIND, FORMAT = "lda result", 1
 TOPICS = (2, 10_000)
 PRIORS = (1e-6, 100.0)
 
+_ARRAYS = ("document_counts", "word_counts", "curves")
 _Prior = Annotated[float, msgspec.Meta(ge=PRIORS[0], le=PRIORS[1])]
 
 
@@ -86,13 +87,13 @@ def encode_result(
     if output.suffix.lower() == ".csv":
         return dict(zip(result_paths(output), _tables(model, top_words), strict=True))
     header = _Header(model.alpha, model.beta, model.vocabulary, model.first_id, summary)
-    arrays = {name: getattr(model, name) for name in ("document_counts", "word_counts", "curves")}
+    arrays = {name: getattr(model, name) for name in _ARRAYS}
     return {output: encode_archive(KIND, FORMAT, header, **arrays)}
 
 
 def read_topic_model(path: PathLike) -> TopicModel:
     """What `coopmc run lda -o FILE.npz` saved."""
-    with read_archive(path, KIND, FORMAT, _Header) as (header, arrays):
+    with read_archive(path, KIND, FORMAT, _Header, _ARRAYS) as (header, arrays):
         words = arrays["word_counts"]
         if not (
             (words.dtype, words.ndim) == (np.int32, 2)

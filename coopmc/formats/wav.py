@@ -1,7 +1,6 @@
 """WAV files, of integers or floats at any depth."""
 
 import io
-import struct
 import warnings
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -11,9 +10,10 @@ from numpy.typing import NDArray
 
 from coopmc.errors import InputError
 from coopmc.formats.arrays import is_path, name_of, read_array
-from coopmc.formats.text import read_bytes
+from coopmc.formats.text import cause_of, read_bytes
 
-_MOST_BYTES = 1 << 30
+MOST_BYTES = 1 << 30
+MOST_SAMPLES = 1 << 25  # of one channel
 _RATES = (1000, 768_000)
 
 
@@ -35,9 +35,13 @@ def read_wav(source: Any, role: str) -> Sound:
             "{}: the rate must be from {} to {} Hz, not {}".format(name, *_RATES, rate)
         )
     stored = read_array(stored, name)
-    if stored.ndim not in (1, 2) or not np.isfinite(stored).all():
+    if stored.ndim and len(stored) > MOST_SAMPLES:
+        raise InputError(f"{name}: has {len(stored):,} samples; the limit is {MOST_SAMPLES:,}")
+    with np.errstate(all="ignore"):
+        samples = stored.astype(np.float32)
+    if stored.ndim not in (1, 2) or not np.isfinite(samples).all():
         raise InputError(f"{name}: its samples must be finite numbers, as time × channels")
-    samples = stored.reshape(len(stored), -1).astype(np.float32)
+    samples = samples.reshape(len(samples), -1)
     if stored.dtype.kind != "f":  # 24 bits arrive at the top of 32, and 8 bits are unsigned
         samples = samples / 2 ** (8 * stored.itemsize - 1) - (stored.dtype.kind == "u")
     return Sound(int(rate), samples)
@@ -46,16 +50,18 @@ def read_wav(source: Any, role: str) -> Sound:
 def _decode(path: str) -> tuple[int, NDArray[Any]]:
     from scipy.io import wavfile
 
-    content = read_bytes(path, _MOST_BYTES)
-    declared = 8 + int.from_bytes(content[4:8], "little")
+    content = read_bytes(path, MOST_BYTES)
+    long_form = content.startswith(b"RF64")
+    declared = 8 + int.from_bytes(content[20:28] if long_form else content[4:8], "little")
     # A recorder that writes to a pipe declares gigabytes, and some leave out the last pad byte.
-    if content.startswith(b"RIFF") and len(content) + 1 < declared <= _MOST_BYTES:
+    meant = long_form or (content.startswith(b"RIFF") and declared <= MOST_BYTES)
+    if meant and len(content) + 1 < declared:
         raise InputError(f"{path}: truncated, to {len(content):,} of its {declared:,} bytes")
     try:
         with warnings.catch_warnings(action="ignore", category=wavfile.WavFileWarning):
             return wavfile.read(io.BytesIO(content))
-    except (ValueError, struct.error, UnboundLocalError, ZeroDivisionError) as error:
-        raise InputError(f"{path}: cannot read it as a WAV file ({error})") from None
+    except Exception as error:  # SciPy checks little, so a bad header fails in any way
+        raise InputError(f"{path}: cannot read it as a WAV file ({cause_of(error)})") from None
 
 
 def encode_wav(sound: Sound) -> bytes:

@@ -81,6 +81,59 @@ def test_words_of_a_text(saved):
     assert table(documents) == [[1, 2, 1, 1]]
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'id,date,Text\n1,2024-01-05,"Pear, ""pear""\nplum"\n\n2,2024-02-13,\n3,,fig\n'),
+        (
+            "a.csv.gz",
+            "Export of May\nsep=;\nabstract;year\npear, pear, plum;2019\n;\n;2020\nfig;2021",
+        ),
+        ("a.tsv", 'label\ttext\nspam\t"pear pear plum\nham\t\nham\t"fig"?\n'),
+        ("a.jsonl", '{"id": 7, "text": "pear pear\\nplum"}\n{"text": ""}\n\n{"text": "fig"}\n'),
+    ],
+)
+def test_only_the_text_of_a_table_is_words(saved, name, content):
+    documents = read_corpus(saved(content, name))
+    assert documents.vocabulary == ["fig", "pear", "plum"]
+    assert table(documents) == [[0, 2, 1], [0, 0, 0], [1, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "id,story\n1,pear\n", "name the column that holds the documents `text`"),
+        ("a.csv", "id,text\n1,pear, plum\n", ":2: has 3 cells, and the header 2"),
+        ("a.csv", 'id,text\n1,"pear\n2,plum\n', ":3: not a table"),
+        ("a.json", '["pear", "plum"]', "each line must be as"),
+    ],
+)
+def test_a_doubtful_table_is_read_only_as_lines(saved, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read_corpus(saved(content, name))
+    assert "pear" in read_corpus(saved(content, name), format="text").vocabulary
+
+
+def test_a_document_in_a_table_may_be_long(saved):
+    assert table(read_corpus(saved("text\n" + "pear " * 30_000, "a.csv"))) == [[30_000]]
+
+
+def test_words_in_quotes(saved):
+    words = saved("".join(f'"{word}"\n' for word in WORDS), "words.txt")
+    assert read_corpus(saved(FILES["uci"]), words).vocabulary == WORDS
+
+
+@pytest.mark.parametrize(
+    "lines", [["a", "The"], ["a, the"], ["['a', 'the']"], ["a | like pear", "the # not pear"]]
+)
+def test_stop_words_as_they_are_listed(lines):
+    assert table(read_corpus(["a pear, the pear"]).without(lines)) == [[0, 2, 0]]
+
+
+def test_a_phrase_that_is_a_word_stops_only_itself():
+    assert table(read_corpus([["new", "new york"]]).without(["new york"])) == [[1, 0]]
+
+
 def test_a_text_of_numbers_can_be_asked_for(saved):
     path = saved("10 20 10 7\n20\n")
     with pytest.raises(InputError, match="--format text"):
@@ -106,6 +159,7 @@ def test_lda_c_takes_its_last_words_from_the_vocabulary(saved):
         ("1e0\n1e0\n1e0\n1e0 1e0 1e0\n", ":1: expected the numbers of documents"),
         ("2\n2\n1\n1 1 " + "9" * 30, ":4: expected `document word count`"),
         ("1 0:" + "9" * 30, ":1: expected a number of terms"),
+        ("%%MatrixMarket matrix coordinate real symmetric\n2 2 1\n2 1 1\n", "`general`"),
         ("2\n2\n", "ends within its header"),
         ("999999999999\n2\n1\n1 1 1\n", "999,999,999,999 documents, and the limit is"),
         ("2\n999999999999\n1\n1 1 1\n", "999,999,999,999 words, and the limit is"),
@@ -146,6 +200,9 @@ def test_other_bad_corpora(saved):
     ("format", "words", "message"),
     [
         ("uci", "a\nb\nc\nd\ne\n", "has 5 words, but .* has 4"),
+        ("lda-c", "word\na\nb\nc\nd\n", ":1: there is one word too many; delete 'word'"),
+        ("lda-c", "9\n1\ta\t2\n0\tb\t2\n3\tc\t1\n2\td\t5\n", "has ids or counts beside"),
+        ("text", "apple,12\npear,7\ncafé,3\n", "has ids or counts beside"),
         ("lda-c", "", "has 0 words"),
         ("lda-c", "a\nb\nc\n", "has 3 words, but .* has 4"),
         ("lda-c", "a\n\nb\nc\nd\ne\n", ":2: a blank line"),

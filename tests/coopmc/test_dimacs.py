@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import lzma
 
@@ -45,7 +46,10 @@ def test_files_as_they_are_saved(read, content):
     assert (formula.variables, formula.clauses()) == (5, CLAUSES)
 
 
-@pytest.mark.parametrize(("pack", "name"), [(gzip.compress, "f.gz"), (lzma.compress, "F.CNF.XZ")])
+@pytest.mark.parametrize(
+    ("pack", "name"),
+    [(gzip.compress, "f.gz"), (bz2.compress, "f.bz2"), (lzma.compress, "F.CNF.XZ")],
+)
 def test_packed_files(read, pack, name):
     assert read(pack(CLEAN), name).clauses() == CLAUSES
     with pytest.raises(InputError, match=name):
@@ -63,7 +67,7 @@ def test_any_formula_reads_back_with_its_empty_clauses(read, clauses):
         (b"", ":1: expected the header .* the end of the file"),
         (b"c\n1 2 0\n", ":2: expected the header .* '1 2 0'"),
         (b"p wcnf 2 1 9\n9 1 0\n", "expected the header .* 'p wcnf"),
-        (CLEAN.decode().encode("utf-16"), "expected the header"),
+        (CLEAN.decode().encode("utf-16"), "not UTF-8"),
         (b"p cnf 2 3\n1 0\n2 0\n", ":1: the header promises 3 clauses, but the file holds 2; is"),
         (b"p cnf 2 1\n1 0\n0\n", "promises 1 clauses, but the file holds 2$"),
         (b"c\np cnf 2 2\n1 0\nc\n-3 0\n", ":5: the header promises 2 variables, but here is '-3'"),

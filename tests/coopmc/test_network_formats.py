@@ -80,6 +80,10 @@ def test_every_format_gives_the_same_network(read, name, line_end, mark):
         assert network.states[:2] == (("Asy/Patch", ">=7.5"), ("12+", "<5", "5-12"))
 
 
+def test_accents_are_composed(read):
+    assert read("n.bif", BIF.replace("yes", "se\u0301ché")).states[2][0] == "s\xe9ch\xe9"
+
+
 def test_packed_files_and_wekas_suffix(read):
     check_tables(read("N.BIF.gz", gzip.compress(BIF.encode())))
     check_tables(read("weka.bif", XML))
@@ -128,6 +132,7 @@ def test_dialects_of_bif(read, text):
         ("n.bif", "0.4, 0.6", "0,4, 0,6", ":10: .*needs 2 numbers, and has 4"),
         ("n.bif", ROWS, "table .1 .9 .2 .8 .3 .7 .4 .6 .5 .5 .6 .4;", "changes slowest"),
         ("n.bif", "[ 3 ]", "[ 99999999999 ]", ":3: b declares 99,999,999,999 states"),
+        ("n.bif", "yes", "y" * 1001, ":4: 1,001 characters in a name"),
         ("n.bif", "yes, no", "yes, yes", ":4: c has the state yes twice"),
         ("n.bif", "( a ) { table 0.25, 0.75", "( a | c ) { default 0.5, 0.5", "cycle: a -> c -> a"),
         ("n.bif", "0.75; }", "0.75;", ":6: the block before this one has no closing brace"),

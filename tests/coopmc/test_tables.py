@@ -7,6 +7,8 @@ import pytest
 
 from coopmc.errors import InputError
 from coopmc.formats import tables
+from coopmc.formats.numbers import read_numbers
+from coopmc.formats.points import read_truth
 from coopmc.formats.tables import read_table, text_cell
 
 NUMBERS = [[3.5, 79], [-1.25, 54], [0.5, 74]]
@@ -124,6 +126,46 @@ def test_limits(read, monkeypatch):
     monkeypatch.setattr(tables, "MOST_TEXT_CELLS", 5)
     with pytest.raises(InputError, match="over 5 cells"):
         read(SAME["bare"])
+
+
+def test_long_runs_of_spaces(read):
+    assert read(f"1{' ' * 10**6}2\n3 4\n").values.tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "red oak\nelm\nred oak\n",
+        '"","x"\n"1","red oak"\n"2",elm\n"3",red oak\n',
+        "Trees of 1985\n\nkind\nred oak\nelm\nred oak\n",
+        "red oak;seen;\nelm;seen;\nred oak;seen;\n",
+        "site\tClass\nb\tred oak\nb\telm\nc\tred oak\n",
+    ],
+)
+def test_true_labels_among_other_columns(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    assert read_truth(tmp_path / "t.csv", 3).tolist() == ["red oak", "elm", "red oak"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,x\na,y\nb,y", "several labels"),
+        ("1 a\n2 a\n3 b", "no two"),
+        ("a,x\na,y\nb,y,z", "differ"),
+        ("1,a\n2,b\n3,a\n4,b\n5,a", "has 5 labels, for 3 rows"),
+    ],
+)
+def test_doubtful_labels_are_refused(tmp_path, text, message):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_truth(tmp_path / "t.csv", 3)
+
+
+def test_a_spoiled_first_number_is_not_taken_for_the_header(tmp_path):
+    (tmp_path / "t.csv").write_text("value\nabout 3\n1\n2\n")
+    with pytest.raises(InputError, match="'about 3', above the numbers"):
+        read_numbers(tmp_path / "t.csv")
 
 
 def test_text_is_never_a_formula():

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
 from coopmc.files import PathLike
-from coopmc.formats.networks.builder import Builder, excerpt, read_source
+from coopmc.formats.networks.builder import LONGEST_NAME, MOST_BYTES, Builder
+from coopmc.formats.text import excerpt, read_text
 from coopmc.golden.cores.options import unknown_name
 from coopmc.golden.workloads.bn.network import Network
 
@@ -34,7 +36,8 @@ class _Statement(NamedTuple):
 
 def read_bif(path: PathLike) -> Network:
     builder, tables = Builder(path), []
-    statements = _statements(read_source(path), builder)
+    # Accents are composed, as they are when a name is typed after --evidence.
+    statements = _statements(normalize("NFC", read_text(path, MOST_BYTES)), builder)
     for text, end, line in statements:
         if not text + end:
             break
@@ -152,6 +155,6 @@ def _row(
     for parent, variable, name in zip(parents, scope, names, strict=False):
         states = builder.states[variable]
         if name not in states:
-            raise builder.error(f"{parent}: {unknown_name('state', name, states)}")
+            raise builder.error(f"{parent}: {unknown_name('state', name[:LONGEST_NAME], states)}")
         row.append(states.index(name))
     return tuple(row)

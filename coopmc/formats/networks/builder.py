@@ -9,7 +9,7 @@ import numpy as np
 
 from coopmc.errors import InputError
 from coopmc.files import PathLike
-from coopmc.formats.text import read_text
+from coopmc.formats.text import excerpt
 from coopmc.golden.cores.options import unknown_name
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.bn.network import Factor, Network
@@ -17,18 +17,10 @@ from coopmc.golden.workloads.bn.network import Factor, Network
 MOST_BYTES = 64 << 20
 MOST_VARIABLES = 20_000
 MOST_STATES, MOST_STATES_IN_ALL = 1024, 100_000
+LONGEST_NAME = 1000
 MOST_FACTORS = 200_000
 MOST_IN_SCOPE = 32
 MOST_ENTRIES = 1 << 24  # in all the tables
-
-
-def read_source(path: PathLike) -> str:
-    """The text, with every kind of line end as a line feed."""
-    return read_text(path, MOST_BYTES).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def excerpt(text: str) -> str:
-    return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
 class Builder:
@@ -53,6 +45,7 @@ class Builder:
 
     def add_variable(self, name: str, states: Sequence[str]) -> None:
         self._labels += len(states)
+        self.check_limit(max(map(len, [name, *states])), LONGEST_NAME, "characters in a name")
         self.check_limit(len(self.states) + 1, MOST_VARIABLES, "variables")
         self.check_limit(len(states), MOST_STATES, f"states of {name}")
         self.check_limit(self._labels, MOST_STATES_IN_ALL, "states in all")
@@ -71,7 +64,7 @@ class Builder:
         self.check_limit(len(names), MOST_IN_SCOPE, "variables in one table")
         for name in names:
             if name not in self._numbers:
-                raise self.error(unknown_name("variable", name, self._numbers))
+                raise self.error(unknown_name("variable", name[:LONGEST_NAME], self._numbers))
             if names.count(name) > 1:
                 raise self.error(f"one table names the variable {name} twice")
         scope = tuple(self._numbers[name] for name in names)

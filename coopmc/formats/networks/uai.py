@@ -8,14 +8,14 @@ from itertools import islice
 from coopmc.errors import InputError
 from coopmc.files import PathLike
 from coopmc.formats.networks.builder import (
+    MOST_BYTES,
     MOST_FACTORS,
     MOST_IN_SCOPE,
     MOST_STATES,
     MOST_VARIABLES,
     Builder,
-    excerpt,
-    read_source,
 )
+from coopmc.formats.text import excerpt, read_text
 from coopmc.golden.workloads.bn.network import Factor, Network
 
 
@@ -24,7 +24,7 @@ class _Words:
 
     def __init__(self, path: PathLike) -> None:
         self.builder = Builder(path)
-        self.rest = self._split(read_source(path))
+        self.rest = self._split(read_text(path, MOST_BYTES))
 
     def _split(self, source: str) -> Iterator[str]:
         counted = 0
