@@ -50,13 +50,7 @@ def read_word_list(source: Any) -> list[str]:
 def _read_file(path: Any, format: str | None) -> Documents:
     name = str(path)
     if content_suffix(path) == ".npz":
-        from scipy.sparse import load_npz
-
-        with opened_archive(path, "a SciPy sparse matrix") as file:
-            matrix = load_npz(file)
-            if hasattr(matrix, "check_format"):
-                matrix.check_format(full_check=True)
-        return _from_matrix(name, matrix)
+        return _read_sparse(name)
     text = read_text(path, MOST_BYTES)
     match format or counts_format(text):
         case "uci":
@@ -67,6 +61,19 @@ def _read_file(path: Any, format: str | None) -> Documents:
     if format is None and content_suffix(path) in SUFFIXES:
         return _from_texts(name, texts_in_table(name, text))
     return _from_texts(name, text.removesuffix("\n").split("\n"))
+
+
+def _read_sparse(path: str) -> Documents:
+    from scipy.sparse import load_npz
+
+    with opened_archive(path, "a SciPy sparse matrix") as file:
+        matrix = load_npz(file)
+        if hasattr(matrix, "indptr"):
+            # SciPy's check misses some of these, and its C++ then writes out of bounds.
+            if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+                raise ValueError("its index pointers fall")
+            matrix.check_format(full_check=True)
+        return _from_matrix(path, matrix)
 
 
 def _from_matrix(name: str, matrix: Any) -> Documents:

@@ -40,7 +40,7 @@ def test_fuzzing_finds_nothing(tmp_path):
     pytest.importorskip("atheris")
     command = [sys.executable, Path(__file__).with_name("fuzz.py"), "--runs", "5000"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0, done.stderr + done.stdout
     assert "sound.wav passed" in done.stdout
 
 
@@ -106,6 +106,14 @@ def test_odd_values_bring_no_warnings(tmp_path):
     (tmp_path / "a").write_text("1\n1\n1\n\x1c\n")
     with pytest.raises(InputError, match="but 0 follow"):
         read_corpus(tmp_path / "a")
+
+
+@pytest.mark.parametrize("pointers", [[0, 3, 7, -9], [0, 3, 7, 0], [0, 2**31 - 1, -2, 3]])
+def test_a_sparse_matrix_that_would_corrupt_memory(tmp_path, pointers):
+    entries = {"data": [1, 1, 1], "indices": np.int32([0, 1, 2]), "indptr": np.int32(pointers)}
+    np.savez(tmp_path / "a.npz", format=b"csr", shape=(3, 3), **entries)
+    with pytest.raises(InputError, match="its index pointers fall"):
+        read_corpus(tmp_path / "a.npz")
 
 
 def test_postscript_is_never_run(tmp_path):
