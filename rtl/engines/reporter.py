@@ -30,7 +30,8 @@ class Reporter(wiring.Component):
         m = Module()
         # Asking stops a cycle after a stall, and the queue takes the words under way.
         m.submodules.queue = queue = Queue(WORD_BITS + 1, self.latency + 2)
-        asking, going = Signal(), Signal()
+        asking = Signal()
+        going = Signal()
         address = Signal.like(self.last_word, reset_less=True)
         last = address == self.last_word
         m.d.sync += going.eq(~self.o.valid | self.o.ready)

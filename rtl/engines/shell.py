@@ -39,7 +39,9 @@ class Engine(wiring.Component):
         m.submodules.machine = machine = self.machine(spec)
         wiring.connect(m, wiring.flipped(self.control), registers.bus)
 
-        busy, loaded, error = Signal(), Signal(), Signal()
+        busy = Signal()
+        loaded = Signal()
+        error = Signal()
         command = {flag: registers.values.control[CONTROL.bit(flag)] for flag in CONTROL.flags}
         load = wire(m, "load", command["load"] & ~busy)
         start = wire(m, "start", command["start"] & ~busy & ~load)
@@ -84,7 +86,8 @@ class Engine(wiring.Component):
     def _load(self, m: Module, machine: Machine, begin: Value, stop: Value) -> tuple[Value, Value]:
         """Whether the image's words are being taken, and the cycle in which the command ends."""
         m.submodules.loader = loader = Loader(self.spec.layout, self.spec.sections)
-        taking, settling = Signal(), Signal()
+        taking = Signal()
+        settling = Signal()
         feed(m, loader.i, self.i.valid & taking, data=self.i.p.data, last=self.i.p.last)
         finishing = loader.i.valid & self.i.p.last
         ended = wire(m, "load_ended", settling & machine.idle)
@@ -103,8 +106,11 @@ class Engine(wiring.Component):
         self, m: Module, machine: Machine, registers: RegisterFile, begin: Value, stop: Value
     ) -> tuple[Value, Value]:
         """Whether a run is under way, and the cycle in which it ends."""
-        running, stopping, offering = Signal(), Signal(), Signal()
-        sweeps_done, cycles = Signal(WORD_BITS), Signal(CYCLE_BITS)
+        running = Signal()
+        stopping = Signal()
+        offering = Signal()
+        sweeps_done = Signal(WORD_BITS)
+        cycles = Signal(CYCLE_BITS)
         taken = wire(m, "taken", machine.sweep.valid & machine.sweep.ready)
         over = wire(m, "over", stopping | machine.solved | (sweeps_done == registers.values.sweeps))
         ended = wire(m, "run_ended", running & over & ~offering & machine.idle)

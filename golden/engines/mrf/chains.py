@@ -12,6 +12,7 @@ from coopmc.golden.engines.device import Device
 from coopmc.golden.engines.mrf.costs import CostModel
 from coopmc.golden.engines.mrf.spec import MrfEngineSpec
 from coopmc.golden.workloads.grid.chain import Plan, Run
+from coopmc.golden.workloads.grid.marginals import LabelCounts
 from coopmc.golden.workloads.grid.model import GridModel, Labels
 
 
@@ -30,8 +31,7 @@ def run_on_engines(
     codes = costs.quantised(spec.cost_bits, spec.edge_bits)
     frame, raster = spec.frame(codes), spec.raster(*costs.start.shape)
     energies = np.empty((len(starts), len(plan.temperatures)))
-    counts = None if plan.burn_in is None else np.zeros(model.data.shape, np.uint32)
-    pixels, seconds = np.indices(costs.start.shape, sparse=True), 0.0
+    counts, seconds = LabelCounts(model.data.shape, plan.burn_in), 0.0
 
     def swept(beta: int, device: Device) -> Labels:
         device.set("beta", beta)
@@ -46,9 +46,6 @@ def run_on_engines(
             labels = np.array(list(pool.map(partial(swept, beta), devices)), np.int32)
             seconds += time.perf_counter() - started
             energies[:, sweep] = [model.energy(chain) for chain in labels]
-            if counts is not None and sweep >= (plan.burn_in or 0):
-                for chain in labels:
-                    counts[*pixels, chain] += 1
+            counts.add(sweep, labels)
             watch(sweep, labels)
-    marginals = None if counts is None else np.divide(counts, counts[0, 0].sum(), dtype=np.float32)
-    return Run(labels, energies, marginals, seconds)
+    return Run(labels, energies, counts.marginals(), seconds)

@@ -83,7 +83,8 @@ class GraphMachine(Machine):
 
     def _fetch(self, m: Module, step: Value, last_link: Value) -> tuple[Value, Value]:
         """The next link's address, and whether there is one. Sweeps overlap like any draws."""
-        address, fetching = Signal(range(self.spec.links), reset_less=True), Signal()
+        address = Signal(range(self.spec.links), reset_less=True)
+        fetching = Signal()
         m.d.comb += self.sweep.ready.eq(~fetching)
         with m.If(~fetching):
             m.d.sync += [fetching.eq(self.sweep.valid), address.eq(0)]

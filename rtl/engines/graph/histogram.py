@@ -43,8 +43,11 @@ class Histogram(wiring.Component):
         m = Module()
         spec = self.spec
         ram = Ram(m, "counts", spec.counters, spec.counter_bits)
-        valid, overflowed, lost = Signal(_STAGES), Signal(), Signal()
-        clearing, address = Signal(), Signal(len(self.counters), reset_less=True)
+        valid = Signal(_STAGES)
+        overflowed = Signal()
+        lost = Signal()
+        clearing = Signal()
+        address = Signal(len(self.counters), reset_less=True)
 
         counter = delay(m, "first_counter", self.first_counter, 1) + delay(
             m, "label", self.i.p.label, 2

@@ -61,7 +61,8 @@ class Weights(Part):
         valid = self._later(m, "valid", self.i.valid, 4, reset=True)
         ends = self._later(m, "ends", link.ends, 4)
 
-        row, is_new = Signal(range(spec.rows), reset_less=True), Signal(init=1)
+        row = Signal(range(spec.rows), reset_less=True)
+        is_new = Signal(init=1)
         with m.If(self.i.ready & valid):
             m.d.sync += [row.eq(Mux(is_new, first_row, row) + offset), is_new.eq(ends != NOTHING)]
         return row, self._later(m, "row_ends", Mux(valid, ends, NOTHING), reset=True)
@@ -77,7 +78,9 @@ class Weights(Part):
 
     def _sum(self, m: Module, entries: Sequence[Value], ends: Value) -> None:
         """The compiler has seen to it that no sum can wrap."""
-        bits, is_new, values = self.spec.input_bits, Signal(init=1), []
+        bits = self.spec.input_bits
+        is_new = Signal(init=1)
+        values = []
         adding = self.i.ready & (ends != NOTHING)
         with m.If(adding):
             m.d.sync += is_new.eq(ends >= BEAT)

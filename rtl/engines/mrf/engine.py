@@ -102,7 +102,8 @@ class MrfMachine(Machine):
             with m.If(taken):
                 m.d.sync += [beat.eq(Mux(ending, 0, beat + 1)), ending.eq(beat == beats - 2)]
         if rest:
-            remaining, resting = Signal(range(rest + 1), reset_less=True), Signal(name="resting")
+            remaining = Signal(range(rest + 1), reset_less=True)
+            resting = Signal(name="resting")
             m.d.sync += remaining.eq(Mux(resting, remaining - 1, rest))
             m.d.sync += resting.eq(Mux(resting, remaining != 1, taken & ending))
         return beat, ending, resting

@@ -87,7 +87,8 @@ class Scanner(wiring.Component):
         elements = self.spec.elements
         flags = dict.fromkeys(("top", "bottom", "first", "odd", "last"), 1)
         place = Signal(data.StructLayout({**flags, "has_right": elements}))
-        scanning, ending = Signal(), Signal(reset_less=True)
+        scanning = Signal()
+        ending = Signal(reset_less=True)
         row = Signal.like(self.rows, reset_less=True)
         group = Signal(range(self._most_groups), reset_less=True)
         room_bits = (self.spec.columns + 2 * elements).bit_length() + 1
