@@ -1,6 +1,7 @@
 """What the cocotb benches share."""
 
 import random
+import signal
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +17,7 @@ PERIOD_NS = 10
 class Bench:
     def __init__(self, dut: Any, spec: CoreSpec) -> None:
         self.dut, self.spec = dut, spec
+        self.ports = {port.name: dut[port.name] for port in ports_of(spec)}
         self.edge, self.between_edges = RisingEdge(dut.clk), FallingEdge(dut.clk)
         self.reset_port = dut[spec.reset_port]
         self.reset_level = spec.reset_polarity == "high"
@@ -29,6 +31,9 @@ class Bench:
                 self.dut[port.name].value = 0
         Clock(self.dut.clk, PERIOD_NS, "ns").start(start_high=False)
         await self.edge
+        # The simulator's handlers, now in place, would pass a signal off as failed tests, or hang.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
         await self.reset()
 
     async def reset(self) -> None:
@@ -40,13 +45,15 @@ class Bench:
         self.reset_port.value = not self.reset_level
 
     def read(self, port: str) -> int:
-        value = self.dut[port].value
-        assert value.is_resolvable, f"{port} is {value}, which is not a number"
-        return int(value)
+        value = self.ports[port].value
+        try:
+            return int(value)
+        except ValueError:
+            raise AssertionError(f"{port} is {value}, which is not a number") from None
 
     def scramble(self, *ports: str) -> None:
         for port in ports:
-            self.dut[port].value = random.getrandbits(len(self.dut[port]))
+            self.ports[port].value = random.getrandbits(len(self.ports[port]))
 
 
 def pauses(longest: int) -> Iterator[bool]:

@@ -13,7 +13,17 @@ from coopmc.golden.engines.image import Program
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.formats import Ints
 from coopmc.sim.engine_plan import Job, engine_jobs
-from coopmc.sim.vectors import Draw, PortVectors, block_vectors, rare_noise_vectors, stream_vectors
+from coopmc.sim.vectors import (
+    Draw,
+    Interruption,
+    PortVectors,
+    Reseed,
+    block_vectors,
+    close_call_vectors,
+    interruption,
+    nearly_forbidden_rows,
+    stream_vectors,
+)
 
 PLAN_VARIABLE = "COOPMC_BENCH_PLAN"
 
@@ -31,9 +41,15 @@ class Plan:
     seed: int
     bench: str  # the module that runs it
     draws: dict[str, list[Draw]] = field(default_factory=dict)
-    reseeds: list[tuple[int, list[Draw]]] = field(default_factory=list)
+    reseeds: list[Reseed] = field(default_factory=list)
+    close_calls: list[Reseed] = field(default_factory=list)
+    interruptions: list[Interruption] = field(default_factory=list)
     beats: dict[str, PortVectors] = field(default_factory=dict)
     jobs: list[Job] = field(default_factory=list)
+    # Given mutants, the bench's keenest test, or else the others, run with each number on the port.
+    mutant_port: str = ""
+    mutants: tuple[int, ...] = ()
+    keenest: bool = False
 
     def save(self, path: Path) -> None:
         path.write_bytes(pickle.dumps(self))
@@ -67,8 +83,13 @@ def make_plan(spec: CoreSpec, seed: int, vectors: int, program: Program | None =
         (new, stream_vectors(spec, new, _stream_rows(spec, count // 4, rng), rng))
         for new in (*SEEDS, *rng.integers(*SEEDS, 2).tolist())
     ]
-    reseeds += rare_noise_vectors(spec, _affordable(vectors // 4, 1, 2 * spec.design.lanes), rng)
-    return Plan(spec, seed, "stream_bench", draws, reseeds)
+    lanes = spec.design.lanes
+    in_a_row = _affordable(8 * vectors, 4 * spec.cycles_per_sample, lanes)
+    close_calls = close_call_vectors(spec, in_a_row, _affordable(vectors // 4, 1, 2 * lanes), rng)
+    lonely = nearly_forbidden_rows(spec, count // 2, rng)
+    close_calls.append((spec.seed, stream_vectors(spec, spec.seed, lonely, rng)))
+    interruptions = [interruption(spec, late, rng) for late in (False, True)]
+    return Plan(spec, seed, "stream_bench", draws, reseeds, close_calls, interruptions)
 
 
 def port_vectors(

@@ -2,24 +2,38 @@
 
 import importlib.metadata
 import json
+import re
 import shutil
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from coopmc.errors import ToolError
 from coopmc.golden.cache import cached_folder, digest
+from coopmc.golden.ports import ports_of
+from coopmc.golden.tools import scratch_folder
+from coopmc.sim.coverage import COVERAGE_FLAGS, Coverage, read_coverage
 from coopmc.sim.plan import PLAN_VARIABLE, Plan
 from coopmc.sim.simulators import Simulator
 
 _BUILD_FLAGS = {
-    # Registers power up random; a short bench is quicker unoptimised; lint is another job.
-    "verilator": ["--x-initial", "unique", "--x-assign", "unique", "-CFLAGS", "-O0", "-Wno-fatal"],
+    "verilator": [
+        *("--x-initial", "unique", "--x-assign", "unique"),  # registers power up random
+        *("-CFLAGS", "-O0"),  # a short bench is over sooner unoptimised
+        "--no-public-flat-rw",  # cocotb would keep every wire, and the benches use only ports
+        "-Wno-fatal",  # lint is another job
+    ],
     "icarus": [],
 }
+
+# The runner would let these settings of the caller's own cocotb or pytest run overrule ours.
+_NEUTRAL = (
+    *("PYTEST_CURRENT_TEST", "WAVES", "GUI"),
+    *("COCOTB_TEST_FILTER", "COCOTB_RANDOM_TEST_ORDER", "COCOTB_MAX_FAILURES", "COCOTB_RESOLVE_X"),
+    "COCOTB_REWRITE_ASSERTION_FILES",  # unless it is empty, pytest rewrites every module imported
+)
 
 
 @dataclass(frozen=True)
@@ -29,21 +43,39 @@ class Outcome:
     failure: str | None = None
 
 
+class Subject(NamedTuple):
+    verilog: str
+    top: str
+    file: str  # what a compiler's message should call it
+
+
+class Run(NamedTuple):
+    outcomes: list[Outcome]
+    waves: list[Path]
+    coverage: Coverage | None
+
+
 def run_benches(
-    plan: Plan, verilog: str, top: str, simulator: Simulator, waves: Path | None = None
-) -> tuple[list[Outcome], list[Path]]:
-    """Each test's outcome and, given `waves`, the waveform: at that path, plus its suffix."""
-    build = _built(verilog, top, simulator, waves is not None)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+    plan: Plan,
+    subject: Subject,
+    simulator: Simulator,
+    *,
+    waves: Path | None = None,
+    coverage: bool = False,
+) -> Run:
+    """A waveform is left at `waves`, plus its suffix. Only Verilator measures `coverage`."""
+    coverage = coverage and simulator.name == "verilator"
+    ports = [port.name for port in ports_of(plan.spec)] + [plan.mutant_port] * bool(plan.mutants)
+    build = _built(subject, ports, simulator, waves is not None, coverage)
+    with scratch_folder() as folder:
         plan.save(folder / "plan.pickle")
         power_up = ["+verilator+rand+reset+2", f"+verilator+seed+{plan.seed % (2**31 - 1) + 1}"]
         arguments = {
-            "test_module": f"coopmc.sim.{plan.bench}",
-            "hdl_toplevel": top,
+            "test_module": f"coopmc.sim.{'mutant_bench' if plan.mutants else plan.bench}",
+            "hdl_toplevel": subject.top,
             "hdl_toplevel_lang": "verilog",
             "build_dir": str(build),
-            "test_dir": scratch,
+            "test_dir": str(folder),
             "results_xml": str(folder / "results.xml"),
             "seed": plan.seed,
             "plusargs": power_up if simulator.name == "verilator" else ["+dumpfile_path=dump.fst"],
@@ -51,30 +83,45 @@ def run_benches(
         }
         _, log = _launch(simulator, "test", arguments, folder, **{PLAN_VARIABLE: "plan.pickle"})
         dumps = [Path(shutil.move(dump, f"{waves}{dump.suffix}")) for dump in folder.glob("dump.*")]
-        return _outcomes(folder / "results.xml", simulator, log), dumps
+        outcomes = _outcomes(folder / "results.xml", simulator, log)
+        if not coverage:
+            return Run(outcomes, dumps, None)
+        counts = (folder / "coverage.dat").read_text()
+        return Run(outcomes, dumps, read_coverage(counts, subject.verilog))
 
 
-def _built(verilog: str, top: str, simulator: Simulator, waves: bool) -> Path:
+def _built(
+    subject: Subject, ports: list[str], simulator: Simulator, waves: bool, coverage: bool
+) -> Path:
+    verilog, top, file = subject
+    flags = _BUILD_FLAGS[simulator.name] + COVERAGE_FLAGS * coverage
+    sources = {"core.v": verilog}
+    if simulator.name == "verilator":
+        public = "".join(f'public_flat_rw -module "*" -var "{port}"\n' for port in ports)
+        sources = {"ports.vlt": f"`verilator_config\n{public}", **sources}
+
     def build(folder: Path) -> None:
-        (folder / "core.v").write_text(verilog)
+        for name, text in sources.items():
+            (folder / name).write_text(text)
         arguments = {
-            "sources": ["core.v"],
+            "sources": list(sources),
             "hdl_toplevel": top,
             "build_dir": str(folder),
-            "build_args": _BUILD_FLAGS[simulator.name],
+            "build_args": flags,
             "timescale": ("1ns", "1ps"),
             "waves": waves,
         }
         failed, log = _launch(simulator, "build", arguments, folder)
         if failed:
-            raise simulator.build_failure(log.partition("Traceback")[0] or log)
+            log = re.sub(r"\S*\bcore\.v\b", lambda _: file, log.partition("Traceback")[0] or log)
+            raise simulator.build_failure(log)
         for intermediate in [*folder.glob("*.gch"), *folder.glob("*.[oa]")]:
             intermediate.unlink()
 
     # A Verilator build links to the cocotb that made it.
     cocotb = importlib.metadata.distribution("cocotb")
     tools = (simulator.name, simulator.version, cocotb.version, str(cocotb.locate_file("")))
-    return cached_folder("benches", digest(verilog, top, waves, tools, _BUILD_FLAGS), build)
+    return cached_folder("benches", digest(sources, top, waves, tools, flags), build)
 
 
 def _launch(
@@ -88,9 +135,7 @@ def _launch(
         action,
         json.dumps(arguments),
     ]
-    # The runner would let these settings of the caller's own cocotb or pytest run overrule ours.
-    neutral = dict.fromkeys(("PYTEST_CURRENT_TEST", "COCOTB_TEST_FILTER", "WAVES", "GUI"), "")
-    done = simulator.run(command, folder, **neutral, **variables)
+    done = simulator.run(command, folder, **dict.fromkeys(_NEUTRAL, ""), **variables)
     return done.returncode, done.stdout
 
 

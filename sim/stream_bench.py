@@ -12,9 +12,11 @@ from coopmc.golden.cores.sampling import SamplingSpec
 from coopmc.golden.designs.generator import WARM_UP_STEPS
 from coopmc.sim.bench import PERIOD_NS, Bench, abbreviated, pauses
 from coopmc.sim.plan import Plan
-from coopmc.sim.vectors import Draw
+from coopmc.sim.vectors import Draw, Reseed
 
 PLAN = Plan.load()
+
+_SLOWDOWN_BY_PAUSES = 40  # at most; a label that takes longer is given up on
 
 
 class StreamBench(Bench):
@@ -31,15 +33,20 @@ class StreamBench(Bench):
             AxiStreamBus.from_prefix(self.dut, "m_axis"), *clocking, byte_lanes=1
         )
         self.drain = self.spec.latency + self.spec.design.rest(self.spec.cuts) + 4
+        self.slowdown = _SLOWDOWN_BY_PAUSES if idle else 2
         if idle:
             self.source.set_pause_generator(pauses(min(self.drain, 30)))
         if back_pressure:
-            self.sink.set_pause_generator(pauses(3 * self.drain))
+            self.stall_output()
         self.accepted_at: list[int] = []
         self.delivered_at: list[int] = []
         self._id = ["_axis_tid"] * bool(self.spec.id_bits)
         cocotb.start_soon(self._watch())
         cocotb.start_soon(self._drive_garbage())
+
+    def stall_output(self) -> None:
+        self.sink.set_pause_generator(pauses(3 * self.drain))
+        self.slowdown = _SLOWDOWN_BY_PAUSES
 
     async def _watch(self) -> None:
         """No output is ever X, and an offered label stays as it is until it is taken."""
@@ -74,14 +81,14 @@ class StreamBench(Bench):
         words, ids = [], []
         for draw in draws:
             words += draw.beats
-            ids += [draw.tid] * len(draw.beats)
+            ids += [draw.tid, *(random.getrandbits(self.spec.id_bits) for _ in draw.beats[1:])]
             if draw.ends_with_tlast:
                 self.source.send_nowait(AxiStreamFrame(words, tid=ids))
                 words, ids = [], []
 
     async def expect(self, draws: list[Draw]) -> None:
+        patience = self.slowdown * (self.spec.design.beats + self.drain + WARM_UP_STEPS)
         for number, draw in enumerate(draws):
-            patience = 40 * (len(draw.beats) + self.drain + WARM_UP_STEPS)
             try:
                 frame = await with_timeout(self.sink.recv(), patience * PERIOD_NS, "ns")
                 actual = _answer(frame.tdata[0], frame.tuser, frame.tid or 0)
@@ -101,13 +108,41 @@ class StreamBench(Bench):
         await self.expect(draws)
         await self.expect_silence()
 
+    async def break_off(self, draws: list[Draw], delay: int) -> None:
+        """Reset the core this many cycles after its first label."""
+        self.send(draws)
+        await self.expect(draws[:1])
+        await ClockCycles(self.dut.clk, delay + 1)
+        self.source.clear()
+        await self.reset()
+        self.sink.clear()
+
     async def expect_silence(self) -> None:
         await ClockCycles(self.dut.clk, self.drain)
         extra = not self.sink.empty() or self.read("m_axis_tvalid")
         assert not extra, "a label came out that no distribution had caused"
 
-    async def reseed(self, seed: int) -> None:
-        await self.edge
+    async def play_reseeds(self, reseeds: list[Reseed]) -> None:
+        checker = cocotb.start_soon(self.expect([draw for _, draws in reseeds for draw in draws]))
+        for seed, draws in reseeds:
+            await self.edge
+            await self._give(seed)
+            self.send(draws)
+            await self.source.wait()
+        await checker
+        await self.expect_silence()
+
+    async def reseed_with_beat(self, number: int, seed: int) -> None:
+        """In the cycle that takes this beat, counted from 1."""
+        dut = self.dut
+        await self.between_edges
+        while len(self.accepted_at) < number - 1 or not (
+            dut.s_axis_tvalid.value == dut.s_axis_tready.value == 1
+        ):
+            await self.between_edges
+        await self._give(seed)
+
+    async def _give(self, seed: int) -> None:
         self.dut.seed.value, self.dut.seed_valid.value = seed, 1
         await self.edge
         self.dut.seed_valid.value = 0
@@ -131,6 +166,17 @@ async def full_rate(dut: Any) -> None:
         beats = max(len(draws[number].beats), spec.design.fewest_beats(spec.cuts))
         promised = beats + spec.design.rest(spec.cuts)
         assert cycles == promised, f"distribution {number} took {cycles} cycles, not {promised}"
+
+
+@cocotb.test()
+async def close_calls(dut: Any) -> None:
+    """Draws so nearly another label's that an error in the last bit changes them.
+
+    Some follow seeds chosen for random bits that other tests would wait too long for.
+    """
+    bench = StreamBench(dut, PLAN.spec)
+    await bench.start()
+    await bench.play_reseeds(PLAN.close_calls)
 
 
 @cocotb.test()
@@ -158,29 +204,38 @@ async def output_blocked(dut: Any) -> None:
 
 @cocotb.test()
 async def reset_in_mid_stream(dut: Any) -> None:
-    bench = StreamBench(dut, PLAN.spec)
-    await bench.start(back_pressure=True)
+    """At full rate in each cycle of a distribution, as far as it can afford; then under stalls."""
+    bench, draws = StreamBench(dut, PLAN.spec), PLAN.draws["before_reset"]
+    await bench.start()
+    cycles = bench.spec.cycles_per_sample
+    for delay in random.sample(range(cycles), min(cycles, len(draws) // 4 + 1)):
+        await bench.break_off(draws, delay)
+    bench.stall_output()
     for _ in range(2):
-        bench.send(PLAN.draws["before_reset"])
-        await ClockCycles(dut.clk, WARM_UP_STEPS + random.randint(2, 2 * bench.drain))
-        bench.source.clear()
-        await bench.reset()
-        bench.sink.clear()
+        await bench.break_off(draws, random.randint(1, 2 * bench.drain))
     await bench.play(PLAN.draws["after_reset"])
 
 
 @cocotb.test()
 async def reseed(dut: Any) -> None:
-    """Each new seed comes while the labels of the one before are still under way.
-
-    Some seeds are chosen to start with noise that random tests would wait too long for.
-    """
+    """Each new seed comes while the labels of the one before are still under way."""
     bench = StreamBench(dut, PLAN.spec)
     await bench.start(back_pressure=True)
-    checker = cocotb.start_soon(bench.expect([draw for _, draws in PLAN.reseeds for draw in draws]))
-    for seed, draws in PLAN.reseeds:
-        await bench.reseed(seed)
-        bench.send(draws)
-        await bench.source.wait()
-    await checker
-    await bench.expect_silence()
+    await bench.play_reseeds(PLAN.reseeds)
+
+
+@cocotb.test()
+async def reseed_in_mid_distribution(dut: Any) -> None:
+    """The seed comes in the very cycle that takes a beat, and the next beat is already offered."""
+    bench = StreamBench(dut, PLAN.spec)
+    await bench.start()
+    for beats, seed, draws in PLAN.interruptions:
+        taken = len(bench.accepted_at) + beats
+        checker = cocotb.start_soon(bench.play(draws))
+        await bench.reseed_with_beat(taken, seed)
+        await checker
+        closed = bench.accepted_at[taken] - bench.accepted_at[taken - 1] - 1
+        resting = bench.spec.design.rest(bench.spec.cuts) if beats == len(draws[0].beats) else 0
+        promised = max(WARM_UP_STEPS + 1, resting)
+        assert closed == promised, f"s_axis_tready was low for {closed} cycles, not {promised}"
+        await bench.reset()

@@ -5,8 +5,14 @@ import textwrap
 from dataclasses import asdict
 
 from coopmc.cli.arguments import parse_core_command, print_json
+from coopmc.errors import NoAnswerError
 from coopmc.golden.cores.options import options_of
+from coopmc.mutation import REQUIRED_PERCENT
+from coopmc.sim.coverage import Measure
+from coopmc.synth.mutants import Mutant
 from coopmc.verification import Verification, VerifyOptions, verify
+
+_GAPS_SHOWN = 10
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
@@ -14,10 +20,13 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     as_json = given.pop("json", False)
     result = verify(**given)
     if as_json:
-        print_json({"passed": result.passed, "failed": result.failed, **asdict(result)})
+        counts = {"passed": result.passed, "failed": result.failed, "undecided": result.undecided}
+        print_json(counts | asdict(result))
     else:
-        print(_text(result))
-    return 1 if result.failed else 0
+        print(result.formal.text() if result.formal else _text(result))
+    if result.failed or (result.mutation and not result.mutation.is_enough):
+        return 1
+    return NoAnswerError.exit_status if result.undecided else 0
 
 
 def _text(result: Verification) -> str:
@@ -31,4 +40,38 @@ def _text(result: Verification) -> str:
         lines += ["", f"{failure.test} under {failure.simulator}, seed {result.seed}:"]
         lines += [textwrap.indent(details, "  ")]
     lines += [f"waveform: {path}" for path in result.waves]
-    return "\n".join([*lines, "", f"{result.name}: {result.passed} passed, {result.failed} failed"])
+    totals = [f"{result.passed} passed, {result.failed} failed"]
+    if result.coverage:
+        for kind, measure in vars(result.coverage).items():
+            lines += _gaps(kind, measure, result.file)
+            totals += [f"{kind} coverage {measure.percent:.1f} % of {measure.points} points"]
+    if score := result.mutation:
+        lines += _missed(score.missed, result.file)
+        totals += [
+            f"{score.caught} mutants caught, {len(score.missed)} missed, "
+            f"{len(score.equivalent)} equivalent: {score.percent:.1f} %"
+            + f", under {REQUIRED_PERCENT} %"
+            * (not score.is_enough)
+        ]
+    return "\n".join([*lines, "", *(f"{result.name}: {total}" for total in totals)])
+
+
+def _gaps(kind: str, measure: Measure, file: str) -> list[str]:
+    """The lines with the most points left, since `--json` has them all."""
+    widest = sorted(measure.gaps, key=lambda gap: -len(gap.points))[:_GAPS_SHOWN]
+    lines = [f"  {file}:{g.line}: {len(g.points)} in {_short(g.source)}" for g in widest]
+    if more := len(measure.gaps) - len(widest):
+        lines += [f"  and {more} more lines; --json names every point"]
+    return ["", f"{kind} points never reached:", *lines] if lines else []
+
+
+def _missed(mutants: list[Mutant], file: str) -> list[str]:
+    lines = [
+        f"  {file}:{each.line}: {each.change}\n      {_short(each.source)}"
+        for each in sorted(mutants, key=lambda each: each.line)
+    ]
+    return ["", "mutants missed:", *lines] if lines else []
+
+
+def _short(source: str) -> str:
+    return textwrap.shorten(source, 90, placeholder=" ...")

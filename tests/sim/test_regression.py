@@ -89,7 +89,7 @@ def test_a_fault_deep_in_the_noises_tail_is_caught(tmp_path, labels, more_noise)
     thresholds[-1] = thresholds[-3] if more_noise else 0
     (tmp_path / "wrong.json").write_text(json.dumps(manifest))
     generate(tmp_path / "wrong.json", output=tmp_path / "wrong").verilog.replace(right.verilog)
-    assert "reseed" in [
+    assert "close_calls" in [
         failure.test for failure in verify(right.manifest, sim="icarus", vectors=60).failures
     ]
 
@@ -134,3 +134,10 @@ def test_waves(tmp_path, monkeypatch, simulator):
     (waves,) = verify("norm-tree", labels=2, sim=simulator, waves=True, vectors=5).waves
     assert waves.parent == tmp_path
     assert waves.stat().st_size > 200
+
+
+def test_a_syntax_error_names_the_users_file(tmp_path, cli):
+    core = generate("norm-tree", labels=2, output=tmp_path / "a folder")
+    core.verilog.write_text("\n\nnot Verilog;\n" + core.verilog.read_text())
+    status, _, message = cli("verify", core.manifest, "--sim", "icarus")
+    assert status == 2 and f"{core.verilog}:3" in message
