@@ -20,7 +20,7 @@ from coopmc.golden.workloads.sat.chain import mcsat
 from coopmc.golden.workloads.sat.formula import Formula, Incidence
 from coopmc.golden.workloads.sat.parameters import Parameters, default_flips
 
-# Work is steps times literals, since a decision reads the whole formula.
+# Work is steps times literals, since a decision may read the whole formula.
 _DEFAULT_WORK, _BRIEF_WORK = 1 << 35, 1 << 31
 _WORK_PER_CALL = 1 << 26  # an interrupt waits for the end of a call
 _MOST_DEFAULT_STEPS = 10**7
@@ -39,7 +39,10 @@ class _Solver(NamedTuple):
     untried: NDArray[np.bool_]  # on the trail: a decision whose other value is still to be tried
     units: Ints  # a stack of the clauses that have come down to one literal
     stacked: NDArray[np.bool_]
-    scores: Floats  # working space
+    scored: NDArray[np.uint8]  # the values at the last decision
+    stale: NDArray[np.bool_]  # variables whose merit and choice are out of date
+    merits: Floats
+    choices: NDArray[np.uint8]  # each variable's more useful value
     counters: Ints
 
     @classmethod
@@ -55,7 +58,10 @@ class _Solver(NamedTuple):
             np.empty(trail, bool),
             units,
             lengths == 1,
-            np.empty(2 * variables),
+            np.full(variables, _UNSET, np.uint8),
+            np.ones(variables, bool),
+            np.empty(variables),
+            np.empty(variables, np.uint8),
             np.array(counters),
         )
 
@@ -206,18 +212,35 @@ def _implied(formula: Incidence, solver: _Solver) -> int:
 
 
 @inlined
+def _score(formula: Incidence, solver: _Solver, code: int) -> float:
+    score = 0.0
+    for clause in formula.holders[formula.holder_starts[code] : formula.holder_starts[code + 1]]:
+        weight = _CLAUSE_WEIGHTS[min(solver.not_false[clause], len(_CLAUSE_WEIGHTS) - 1)]
+        score += weight * (solver.true[clause] == 0)
+    return score
+
+
+@inlined
 def _decide(formula: Incidence, solver: _Solver) -> int:
-    """The variable that shortens the most short clauses either way, at its more useful value."""
-    scores, best, choice = solver.scores, 0.0, 0
-    scores[:] = 0
-    for clause in range(len(solver.true)):
-        if not solver.true[clause]:
-            weight = _CLAUSE_WEIGHTS[min(solver.not_false[clause], len(_CLAUSE_WEIGHTS) - 1)]
-            for code in formula.codes[formula.starts[clause] : formula.starts[clause + 1]]:
-                scores[code] += weight
+    """The variable that shortens the most short clauses either way, at its more useful value.
+
+    Only those that share a clause with one that has changed since the last decision are rescored.
+    """
+    starts, best, chosen = formula.holder_starts, 0.0, -1
+    for variable, value in enumerate(solver.values):
+        if value != solver.scored[variable]:
+            solver.scored[variable] = value
+            for clause in formula.holders[starts[2 * variable] : starts[2 * variable + 2]]:
+                for code in formula.codes[formula.starts[clause] : formula.starts[clause + 1]]:
+                    solver.stale[code >> 1] = True
     for variable in range(len(solver.values)):
-        false, true = scores[2 * variable], scores[2 * variable + 1]
-        merit = 1024 * false * true + false + true
-        if solver.values[variable] == _UNSET and merit > best:
-            best, choice = merit, 2 * variable + (true >= false)
-    return choice
+        if solver.stale[variable]:
+            solver.stale[variable], solver.merits[variable] = False, 0
+            if solver.values[variable] == _UNSET:
+                false = _score(formula, solver, 2 * variable)
+                true = _score(formula, solver, 2 * variable + 1)
+                solver.merits[variable] = 1024 * false * true + false + true
+                solver.choices[variable] = true >= false
+        if solver.merits[variable] > best:
+            best, chosen = solver.merits[variable], variable
+    return 2 * chosen + solver.choices[chosen] if chosen >= 0 else 0
