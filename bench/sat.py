@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import time
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,8 @@ from coopmc.golden.workloads.sat.dpll import is_found_satisfiable
 from coopmc.golden.workloads.sat.formula import Formula
 
 FLIPS = 10_000_000
-PEER_ROUNDS = 12  # which make about as many flips
+PEER, PEER_ROUNDS = "CaDiCaL's walk", 12  # which make about as many flips
+TURNS = 3
 
 
 def timed(*arguments: Any, **options: Any) -> tuple[Any, float]:
@@ -48,13 +50,19 @@ def flip_rates() -> str:
     # With no solution to stop at, both searches do the same work throughout.
     formulas = (Formula.random(250, 1065, seed=seed) for seed in count())
     formula = next(each for each in formulas if not is_found_satisfiable(each))
-    rates = {f"`{backend}`": flip_rate(formula, backend, FLIPS) for backend in ("float", "fixed")}
+    searches = {
+        f"`{each}`": partial(flip_rate, formula, each, FLIPS) for each in ("float", "fixed")
+    }
     if shutil.which("cadical"):
-        rates["CaDiCaL's walk"] = peer_flip_rate(formula)
+        searches[PEER] = partial(peer_flip_rate, formula)
+    # In turns, so that a busy machine slows them all alike.
+    turns = [[search() for search in searches.values()] for _ in range(TURNS)]
+    rates = dict(zip(searches, np.median(turns, axis=0), strict=True))
+    rows = [(name, rate / 1e6, rate / rates.get(PEER, np.nan)) for name, rate in rates.items()]
+    # On a large formula the peer makes too few flips in its rounds to be compared.
     large = Formula.random(100_000, 426_000, seed=0)
-    rates["`float`, 100,000 variables"] = flip_rate(large, "float", 1_500_000)
-    rows = [(name, f"{rate / 1e6:.1f}") for name, rate in rates.items()]
-    return tabulate(rows, ("search", "M flips/s"), "github", disable_numparse=True)
+    rows.append(("`float`, 100,000 variables", flip_rate(large, "float", 1_500_000) / 1e6, None))
+    return tabulate(rows, ("search", "M flips/s", "× CaDiCaL"), "github", ("", ".1f", ".2f"))
 
 
 def satlib(folder: Path, seeds: int) -> str:
