@@ -156,7 +156,9 @@ def test_a_signal_leaves_no_process_and_loses_no_output(
 
 
 @pytest.mark.signoff
-@pytest.mark.parametrize("call", ["synth(labels=32, name='{fresh}')"])
+@pytest.mark.parametrize(
+    "call", ["verify(labels=2, sim='icarus', vectors=3000)", "synth(labels=32, name='{fresh}')"]
+)
 def test_an_interrupt_stops_the_tools_of_a_python_caller(tmp_path, call):
     script = f"""if True:
         import psutil, coopmc.api
@@ -171,6 +173,15 @@ def test_an_interrupt_stops_the_tools_of_a_python_caller(tmp_path, call):
         assert process.communicate(timeout=120)[0] == "[]\n"
     assert_all_end(family)
     assert files_in(tmp_path / "tmp") == {}
+
+
+@pytest.mark.signoff
+def test_a_killed_simulator_is_not_a_failed_check(tmp_path):
+    with started(ENDLESS_BENCH, tmp_path) as process:
+        busy(process, "vvp", 3)[0].terminate()
+        status, out, err = outcome(process)
+    assert (status, out) == (2, "")
+    assert "coopmc: icarus was killed by signal 15" in err
 
 
 @pytest.mark.signoff
