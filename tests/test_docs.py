@@ -21,14 +21,16 @@ FENCED = r"^```(\w*)\n(.*?)^```"
 NOT_RUN = {
     r"^(pip|make|git) ": "sets up what the tests already have",
     r"^coopmc reproduce (?!.*--only)": "takes 5 to 21 minutes; test_reproduce.py runs it",
+    r" --mutants \d{3}": "simulates hundreds of mutants, for minutes",
     r"^coopmc explore ": "synthesizes dozens of cores; test_explore.py runs small searches",
     r"^coopmc synth .*(-|_)engine.* --target": "places and routes a full-size engine, for minutes",
 }
-# As written, each that matches would take up to a minute. The other tests cover the full sizes.
+# As written, each that matches would take about a minute. Other tests cover the full sizes.
 CHEAPER = {
     r"--labels \d+,[\d,]+": "--labels 2,3",
     r"--labels \d\d+": "--labels 8",
-    r"^(coopmc verify(?!.* --sim)[^#|&>]*)": r"\1 --sim icarus ",
+    r"^(coopmc verify(?!.* --(sim|formal|coverage))[^#|&>]*)": r"\1 --sim icarus ",
+    r"--elements \d+(?=.* --sweeps)": r"\g<0> --clock-mhz 80",  # in place of a synthesis
 }
 OUTPUT_FLAGS = ("-o", "--output", "--plot", "--checkpoint")
 SATISFIABLE = 10
