@@ -22,7 +22,10 @@ def run_example(script, folder):
 
 @pytest.mark.parametrize(
     ("script", "verdict"),
-    [("amaranth_design.py", "all 200 days match"), ("verilog_top/run.py", "PASS=1 FAIL=0")],
+    [
+        ("amaranth_design.py", "all 200 days match"),
+        pytest.param("verilog_top/run.py", "PASS=1 FAIL=0", marks=pytest.mark.signoff),
+    ],
 )
 def test_a_design_matches_the_golden_model(script, verdict, tmp_path):
     done = run_example(EXAMPLES / script, tmp_path)
