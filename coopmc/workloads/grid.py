@@ -27,7 +27,7 @@ from coopmc.workloads.grid_judge import EnergyJudge
 from coopmc.workloads.grid_result import GridResult, uncertainty_path
 from coopmc.workloads.workload import Setting, Workload
 
-MOST_COSTS = 1 << 30
+MOST_COSTS, MOST_STATES = 1 << 30, 1 << 28
 MOST_LABELS = 1024
 _SWEEPS = (1, 10**6)
 _TEMPERATURES = (1e-9, 1e9)
@@ -125,6 +125,11 @@ class GridWorkload(Workload):
         """Each chain's first labels, and each sweep's temperature."""
         model, guess = problem.model, problem.guess
         chains = self.chains or (_SAMPLING_CHAINS if self.samples else 1)
+        if (states := chains * model.data[..., 0].size) > MOST_STATES:
+            raise InputError(
+                f"chains × pixels is {states:,}, and the limit is {MOST_STATES:,}; "
+                "use fewer --chains"
+            )
         if self.start == "random":
             rng = np.random.default_rng(seed)
             starts = [model.random_labels(rng) for _ in range(chains)]

@@ -11,6 +11,7 @@ from coopmc.files import PathLike, check_writable
 from coopmc.formats.checkpoints import checkpointing, read_checkpoint
 from coopmc.formats.corpora import FORMATS, read_corpus, read_word_list
 from coopmc.formats.documents import Documents
+from coopmc.formats.text import UNPACKERS
 from coopmc.formats.topic_models import (
     PRIORS,
     TOPICS,
@@ -45,8 +46,9 @@ class LdaProblem(NamedTuple):
 class Lda(Workload):
     """The topics of a corpus, by collapsed Gibbs sampling; with --model, those of new documents.
 
-    CORPUS is a UCI bag of words, LDA-C, plain text with a document per line, or a SciPy .npz
-    matrix. VOCABULARY has a word on each line. -o saves the model as .npz, or its tables as .csv.
+    CORPUS is a UCI bag of words, LDA-C, plain text with a document per line, a .csv, .tsv or
+    .jsonl file with a `text` column, or a SciPy .npz matrix. VOCABULARY has a word on each line.
+    -o saves the model as .npz, or its tables as .csv.
     """
 
     inputs = ("CORPUS", "[VOCABULARY]")
@@ -75,7 +77,7 @@ class Lda(Workload):
         if self.checkpoint is not None:
             if self.model is not None:
                 raise InputError("--checkpoint is for fitting topics, so it cannot go with --model")
-            if Path(self.checkpoint).suffix.lower() in (".gz", ".xz"):
+            if Path(self.checkpoint).suffix.lower() in UNPACKERS:
                 raise InputError(f"{self.checkpoint}: a checkpoint is a .npz file; name it so")
             check_writable(Path(self.checkpoint))
 

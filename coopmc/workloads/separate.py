@@ -21,7 +21,6 @@ from coopmc.workloads.grid_result import GridResult
 if TYPE_CHECKING:
     from coopmc.golden.workloads.grid.separation import Mixture
 
-MOST_SAMPLES = 1 << 25
 _SHORTEST_SECONDS = 0.1
 _FAINTEST_SIDE = 1e-6  # of the power, in the weaker of the channels' two principal components
 
@@ -106,10 +105,9 @@ def _read_mixture(source: Any) -> Sound:
             f"{name}: must have 2 channels, not {channels}; "
             "the sources are told apart by how left and right differ"
         )
-    if not _SHORTEST_SECONDS * sound.rate <= length <= MOST_SAMPLES:
+    if length < _SHORTEST_SECONDS * sound.rate:
         raise InputError(
-            f"{name}: must last from {_SHORTEST_SECONDS} s to {MOST_SAMPLES // sound.rate} s at "
-            f"its rate, not {length / sound.rate:.3g} s"
+            f"{name}: must last at least {_SHORTEST_SECONDS} s, not {length / sound.rate:.3g} s"
         )
     if _one_sound(sound.samples):
         raise InputError(

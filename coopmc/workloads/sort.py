@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from coopmc.errors import InputError, NoAnswerError
 from coopmc.formats.numbers import read_numbers
+from coopmc.formats.text import UNPACKERS
 from coopmc.golden.cores.options import option
 from coopmc.golden.workloads.search import default_beta
 from coopmc.progress import progress_bar
@@ -41,7 +42,7 @@ class Sort(Workload):
     )
 
     def output_paths(self, output: Path) -> list[Path]:
-        if output.suffix.lower() in (".json", ".gz", ".xz", ".xlsx"):
+        if output.suffix.lower() in (".json", ".xlsx", *UNPACKERS):
             raise InputError(f"{output}: sorted numbers are saved as plain text or .npy")
         return [output]
 

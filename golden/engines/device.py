@@ -49,7 +49,7 @@ class EngineModel(Device):
         self.set("seed", spec.seed)
 
     def load(self, image: Words) -> None:
-        self.fill(unpack_image(self.spec.sections, image))
+        self.fill(unpack_image(self.spec.layout, self.spec.sections, image))
 
     @abstractmethod
     def fill(self, contents: dict[str, Ints]) -> None:

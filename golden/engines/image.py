@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from coopmc.errors import InputError
 from coopmc.golden.formats import Ints
 
 LENGTH_BITS = 24
@@ -52,12 +53,17 @@ def pack_image(
     return np.concatenate(words).astype(np.uint32)
 
 
-def unpack_image(sections: Sequence[Section], image: Words) -> dict[str, Ints]:
-    """The unsigned words that `image` gives to each section."""
+def unpack_image(layout: int, sections: Sequence[Section], image: Words) -> dict[str, Ints]:
+    """The unsigned words that `image` gives to each section. It refuses what the hardware does."""
+    if len(image) < 2 or image[0] != layout:
+        raise InputError("the image is empty, or for another engine")
     contents = {section.name: np.empty(0, np.int64) for section in sections}
     place = 1
     while place < len(image):
         number, length = divmod(int(image[place]), 1 << LENGTH_BITS)
+        room = sections[number].depth if number < len(sections) else 0
+        if not 1 <= length <= min(room, len(image) - place - 1):
+            raise InputError(f"word {place} of the image begins no whole section of this engine")
         contents[sections[number].name] = image[place + 1 :][:length].astype(np.int64)
         place += 1 + length
     return contents

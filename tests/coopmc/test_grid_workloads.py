@@ -208,6 +208,7 @@ def test_bad_input_gets_one_message_and_writes_nothing(cli, folder, command, cau
         ([np.where(COSTS[2, 3, 1] == COSTS, np.nan, COSTS)], {}, "row 2, column 3"),
         ([np.full((2, 2, 2), np.inf)], {}, "one label must be allowed"),
         ([np.broadcast_to(0.0, (4000, 4000, 100))], {}, "over the limit"),
+        ([np.zeros((2100, 2100, 2), np.float32)], {"chains": 64}, "use fewer --chains"),
         ([COSTS, np.eye(2)], {}, r"shape must be \(3, 3\)"),
         ([COSTS, np.tri(3)], {}, "symmetric"),
         ([COSTS, np.eye(3)], {"weight": 2}, "--weight has no effect"),

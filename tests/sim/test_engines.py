@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from coopmc.api import generate, make_spec, read_manifest, run, verify
+from coopmc.errors import InputError
 from coopmc.golden.engines.image import Section, pack_image, unpack_image
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.registry import CORES
@@ -83,7 +84,8 @@ def test_an_image_holds_its_sections():
     sections = [Section("a", 4, 5, ""), Section("empty", 2, 1, ""), Section("c", 1, 32, "")]
     image = pack_image(0xABC, sections, {"a": [31, -16, -1], "empty": [], "c": [2**32 - 1]})
     assert image.tolist() == [0xABC, 3, 31, 16, 31, 2 << 24 | 1, 2**32 - 1]
-    unpacked = {name: words.tolist() for name, words in unpack_image(sections, image).items()}
+    contents = unpack_image(image[0], sections, image)
+    unpacked = {name: words.tolist() for name, words in contents.items()}
     assert unpacked == {"a": [31, 16, 31], "empty": [], "c": [2**32 - 1]}
 
 
@@ -91,6 +93,14 @@ def test_an_image_holds_its_sections():
 def test_an_image_never_cuts_a_section_down(words):
     with pytest.raises(ValueError, match="do not fit"):
         pack_image(0, [Section("a", 4, 5, "")], {"a": words})
+
+
+@pytest.mark.parametrize(
+    "image", [[8, 1, 0], [7], [7, 0, 1, 0], [7, 1 << 24 | 1, 0], [7, 3, 0, 0, 0], [7, 2, 0]]
+)
+def test_the_model_refuses_the_images_that_the_hardware_does(image):
+    with pytest.raises(InputError, match="image"):
+        unpack_image(7, [Section("words", 2, 8, "")], np.array(image, np.uint32))
 
 
 def test_an_image_names_the_engine_that_it_is_for():
