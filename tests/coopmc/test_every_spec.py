@@ -85,10 +85,14 @@ def one_refused_option(draw, owner):
     return draw(allowed_options(owner)) | {name: draw(refused_values(described))}, name
 
 
+def named_options(error):
+    return [name.replace("-", "_") for name in re.findall(r"--(?:no-)?([a-z-]+)", str(error))]
+
+
 def assert_clear(error, core, options):
     """One line that names only flags of this core, and quotes no value but the flag's own."""
     message, declared = str(error), options_of(CORES[core])
-    named = [name.replace("-", "_") for name in re.findall(r"--(?:no-)?([a-z-]+)", message)]
+    named = named_options(error)
     assert named, message
     assert set(named) <= declared.keys(), message
     assert "\n" not in message
@@ -97,14 +101,25 @@ def assert_clear(error, core, options):
         assert meant is None or float(quoted[1]) == pytest.approx(meant, rel=1e-5), message
 
 
+def accepted(core, options):
+    """The core and None, or else None and its refusal, which must be clear."""
+    try:
+        named = resolve_core(core, "top", **options)
+        named.manifest()
+    except InputError as error:
+        assert_clear(error, core, options)
+        return None, error
+    return named, None
+
+
 def advised(error, core, options):
-    """The options as the message says that they must be, if it gives a range."""
-    advice = re.match(r"--([a-z-]+) must be (?:from )?(\d+)(?: to (\d+))?", str(error))
+    """With the first flag of the message in the range that it gives, or else without that flag."""
+    name = named_options(error)[0]
+    advice = re.match(r"\S+ must be (?:from )?(\d+)(?: to (\d+))?", str(error))
     if not advice:
-        return None
-    name = advice[1].replace("-", "_")
+        return {key: value for key, value in options.items() if key != name}
     was = options.get(name, options_of(CORES[core])[name][1])
-    nearest = min(max(was, int(advice[2])), int(advice[3] or advice[2]))
+    nearest = min(max(was, int(advice[1])), int(advice[2] or advice[1]))
     assert nearest != was, error
     return options | {name: nearest}
 
@@ -118,22 +133,18 @@ def tally(core, count, check, fixed=None):
     @given(allowed_options(CORES[core]))
     def attempt(options):
         options |= fixed or {}
-        while options and (key := repr(sorted(options.items()))) not in outcomes:
-            try:
-                named = resolve_core(core, "top", **options)
-                named.manifest()
-            except InputError as error:
-                assert_clear(error, core, options)
-                options = advised(error, core, options)
-                outcomes[key] = "refused"
-            else:
+        while (key := repr(sorted(options.items()))) not in outcomes:
+            named, error = accepted(core, options)
+            if named:
                 check(named)
-                outcomes[key] = "passed"
+            else:
+                options = advised(error, core, options)
+            outcomes[key] = "passed" if named else "refused"
 
     attempt()
     counts = Counter(outcomes.values())
     print(f"{core}: {counts['refused']} refused, {counts['passed']} passed")
-    assert counts["passed"] >= count / 3
+    assert counts["passed"] >= count / 2
 
 
 @pytest.mark.parametrize("core", CORES)
@@ -148,13 +159,25 @@ def test_a_value_that_is_never_allowed_is_refused_by_its_flag(core):
     attempt()
 
 
+def assert_reads_back(named, folder):
+    (folder / "top.json").write_text(json.dumps(named.manifest()))
+    assert read_manifest(folder / "top.json").manifest() == named.manifest()
+
+
 @pytest.mark.parametrize("core", BLOCKS)
 def test_any_block_is_refused_or_reads_back_from_its_manifest(tmp_path, core):
-    def reads_back(named):
-        (tmp_path / "top.json").write_text(json.dumps(named.manifest()))
-        assert read_manifest(tmp_path / "top.json").manifest() == named.manifest()
+    tally(core, 15, lambda named: assert_reads_back(named, tmp_path))
 
-    tally(core, 15, reads_back)
+
+@pytest.mark.signoff
+@pytest.mark.parametrize("core", CORES)
+def test_each_limit_at_full_size_is_refused_or_reads_back(tmp_path, core):
+    declared = options_of(CORES[core])
+    required = {name: 3 for name, (_, default) in declared.items() if default is REQUIRED}
+    for name, (described, _) in declared.items():
+        for limit in described.limits or ():
+            if named := accepted(core, required | {name: limit})[0]:
+                assert_reads_back(named, tmp_path)
 
 
 def sweep(core, count, **fixed):
