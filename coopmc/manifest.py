@@ -11,6 +11,7 @@ import msgspec
 from coopmc.engine_models import model_options, read_model
 from coopmc.errors import InputError
 from coopmc.files import PathLike
+from coopmc.formats.text import read_bytes
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.cores.options import flag, flags_for
 from coopmc.golden.cores.sampling import SamplingSpec
@@ -155,11 +156,9 @@ def _default_name(spec: CoreSpec) -> str:
 
 def read_manifest(path: PathLike) -> Core:
     path = Path(path)
+    content = read_bytes(path, _MOST_BYTES)
     try:
-        with path.open("rb") as file:
-            return _restored(file.read(_MOST_BYTES + 1), path)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        return _restored(content, path)
     except KeyError as error:
         raise InputError(f"{path}: not a coopmc manifest: {error} is missing") from None
     except (TypeError, ValueError, RecursionError) as error:
@@ -167,8 +166,6 @@ def read_manifest(path: PathLike) -> Core:
 
 
 def _restored(content: bytes, path: Path) -> Core:
-    if len(content) > _MOST_BYTES:
-        raise ValueError(f"it is larger than {_MOST_BYTES >> 20} MB")
     manifest = json.loads(content)
     if not isinstance(manifest, dict):
         raise ValueError("it is not a JSON object")

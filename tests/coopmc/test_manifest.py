@@ -72,7 +72,7 @@ def test_format_1_still_describes_the_same_engine_and_images(path):
         (lambda text: text[:100], "not a usable coopmc manifest"),
         (lambda text: "[]", "not a usable coopmc manifest"),
         (lambda text: "[" * 10**5, "not a usable coopmc manifest"),
-        (lambda text: text + " " * 2**22, "larger than 4 MB"),
+        (lambda text: text + " " * 2**22, "limit of 4 MB"),
         (lambda text: text.replace('"reset":', '"rest":'), "has no 'rest'"),
         (lambda text: text.replace('"labels": 2', '"labels": 3', 1), "labels only reports"),
         (lambda text: "{}", "'format' is missing"),
