@@ -5,6 +5,8 @@
 
 import importlib.metadata
 import re
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from coopmc.errors import NoAnswerError, ToolError
@@ -12,6 +14,12 @@ from coopmc.golden.tools import run_tool
 
 # Merge the signals that induction shows to be equal, then run the last of dprove's engines, PDR.
 FOR_EVER = "scorr -F 2; dprove -cbrmfij -V 0 -T 0"
+# These may prove what PDR is slow at, but give no usable trace. Decision diagrams count what is
+# under way, and abstraction drops arithmetic that does not matter. Each -T is in CPU seconds.
+SHORTCUTS = (
+    "scorr -F 2; orpos; &get; &reachy -T 2",
+    "orpos; &get; &gla -F 20 -T 5; &gla_derive; &put; pdr -T 5",
+)
 
 _STATUS = r"Status = (-?\d)"
 
@@ -31,6 +39,24 @@ def find_trace(folder: Path, aiger: str, script: str, seconds: float) -> list[st
     return rows
 
 
+def find_trace_ever(folder: Path, aiger: str, seconds: float) -> list[str] | None:
+    """The same, by PDR; if that is slow, the shortcuts get a turn before it goes on."""
+    end = time.monotonic() + seconds
+    with suppress(NoAnswerError):
+        return find_trace(folder, aiger, f"{FOR_EVER} -T 5", seconds)
+    try:
+        for script in SHORTCUTS:
+            if proves(folder, aiger, script, end - time.monotonic()):
+                return None
+        return find_trace(folder, aiger, FOR_EVER, end - time.monotonic())
+    except NoAnswerError:
+        raise NoAnswerError(f"abc did not finish within {seconds:g} s") from None
+
+
+def proves(folder: Path, aiger: str, script: str, seconds: float) -> bool:
+    return "Status = 1 " in _run(folder, aiger, f"{script}; print_status", seconds)
+
+
 def find_trace_within(folder: Path, aiger: str, cycles: int, seconds: float) -> list[str] | None:
     """The same for the first `cycles`.
 
@@ -42,13 +68,19 @@ def find_trace_within(folder: Path, aiger: str, cycles: int, seconds: float) -> 
         status = _ask(folder, "unrolled.aig", "&get; &kissat -v", r"(Unsat|Sat)isfiable", seconds)
     if status in ("1", "Unsat"):
         return None
-    return find_trace(folder, aiger, f"bmc3 -F {cycles}", seconds)
+    if trace := find_trace(folder, aiger, f"bmc3 -F {cycles}", seconds):
+        return trace
+    raise ToolError("abc failed: two of its solvers disagree")
+
+
+def _run(folder: Path, aiger: str, commands: str, seconds: float) -> str:
+    abc = importlib.metadata.distribution("pyosys").locate_file("pyosys/yosys-abc")
+    command = [str(abc), "-s", "-q", f"read_aiger {aiger}; {commands}"]
+    return run_tool("abc", command, folder, seconds=seconds).stdout
 
 
 def _ask(folder: Path, aiger: str, commands: str, answer: str, seconds: float) -> str:
-    abc = importlib.metadata.distribution("pyosys").locate_file("pyosys/yosys-abc")
-    command = [str(abc), "-s", "-q", f"read_aiger {aiger}; {commands}"]
-    log = run_tool("abc", command, folder, seconds=seconds).stdout
+    log = _run(folder, aiger, commands, seconds)
     if found := re.search(answer, log):
         return found[1]
     raise ToolError(f"abc failed: {' '.join(log.split()[-30:])}")

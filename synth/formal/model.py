@@ -16,7 +16,7 @@ PROPERTIES = Path(__file__).with_name("properties")
 
 _BUILD = (
     "read_json core.json",
-    "read_verilog -sv -formal {name}.sv",
+    "read_verilog -sv -formal -noautowire {name}.sv",
     "hierarchy -check -top {name}",
     "proc -norom",
     "flatten -noscopeinfo",

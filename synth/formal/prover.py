@@ -71,10 +71,10 @@ def _search(obligation: Obligation, folder: Path, seconds: float) -> str | None:
         if obligation.cycles:
             trace = abc.find_trace_within(folder, "assertions.aig", obligation.cycles, seconds)
         else:
-            trace = abc.find_trace(folder, "assertions.aig", abc.FOR_EVER, seconds)
+            trace = abc.find_trace_ever(folder, "assertions.aig", seconds)
     except NoAnswerError as error:
         raise NoAnswerError(f"{error}; {_ADVICE}") from None
-    if trace:
+    if trace is not None:
         return model.replay(trace, obligation, folder, seconds)
     reach = f"bmc3 -F {obligation.cycles or _COVER_CYCLES}"
     with suppress(NoAnswerError):

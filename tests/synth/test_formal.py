@@ -9,6 +9,7 @@ from coopmc.api import generate, read_manifest
 from coopmc.errors import NoAnswerError
 from coopmc.manifest import resolve_core
 from coopmc.proving import prove
+from coopmc.rtl.yosys import run_yosys
 from coopmc.synth.formal import abc
 from coopmc.synth.formal.obligations import obligations
 from coopmc.synth.formal.prover import run_proofs
@@ -65,6 +66,8 @@ def case(core, slow=True, **options):
         case("log-fusion", labels=4, lanes=2),
         *(case(each) for each in ("table-exp", "table-log", "approx-exp", "approx-log", "divider")),
         case("sat-engine"),
+        case("mrf-engine"),
+        case("graph-engine"),
     ],
 )
 def test_every_property_is_proved(core, options):
@@ -232,13 +235,28 @@ def test_a_claim_that_nothing_tests_is_not_proved():
 def test_running_out_of_time_is_no_verdict_and_is_not_kept(tmp_path, monkeypatch):
     verilog = f"{NORM_TREE.verilog()}// {tmp_path}\n"
     with monkeypatch.context() as patch:
-        patch.setattr(abc, "FOR_EVER", "sleep -N 60")
-        search = abc.find_trace
-        patch.setattr(abc, "find_trace", lambda *given: search(*given[:-1], 0.01))
+        search = abc.find_trace_ever
+        patch.setattr(abc, "find_trace_ever", lambda *given: search(*given[:-1], 0.01))
+        patch.setattr(abc, "FOR_EVER", "sleep -N 60; pdr")
+        patch.setattr(abc, "SHORTCUTS", ())
         result = settle(NORM_TREE, "valid", verilog)
     assert result.verdict == "undecided"
     assert "did not finish" in result.details
     assert settle(NORM_TREE, "valid", verilog).verdict == "proved"
+
+
+@pytest.mark.parametrize(("top", "holds"), [(40, True), (60, False)])
+def test_a_shortcut_proves_only_what_holds(top, holds, tmp_path):
+    (tmp_path / "counter.v").write_text(
+        f"""module counter(input clk, up, output too_far);
+          reg [5:0] count = 0;
+          always @(posedge clk) count <= count + (up && count != {top});
+          assign too_far = count == 50;
+        endmodule"""
+    )
+    run_yosys(["read_verilog counter.v; proc; techmap; aigmap; write_aiger -zinit c.aig"], tmp_path)
+    proved = [abc.proves(tmp_path, "c.aig", script, PATIENCE) for script in abc.SHORTCUTS]
+    assert proved == [holds] * len(abc.SHORTCUTS)
 
 
 def test_a_register_on_the_other_edge_is_not_passed():
