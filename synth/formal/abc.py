@@ -15,10 +15,10 @@ from coopmc.golden.tools import run_tool
 # Merge the signals that induction shows to be equal, then run the last of dprove's engines, PDR.
 FOR_EVER = "scorr -F 2; dprove -cbrmfij -V 0 -T 0"
 # These may prove what PDR is slow at, but give no usable trace. Decision diagrams count what is
-# under way, and abstraction drops arithmetic that does not matter. Each -T is in CPU seconds.
+# under way, and abstraction drops arithmetic that does not matter.
 SHORTCUTS = (
-    "scorr -F 2; orpos; &get; &reachy -T 2",
-    "orpos; &get; &gla -F 20 -T 5; &gla_derive; &put; pdr -T 5",
+    "scorr -F 2; orpos; &get; &reachy",
+    "orpos; &get; &gla -F 20; &gla_derive; &put; pdr",
 )
 
 _STATUS = r"Status = (-?\d)"
@@ -40,17 +40,16 @@ def find_trace(folder: Path, aiger: str, script: str, seconds: float) -> list[st
 
 
 def find_trace_ever(folder: Path, aiger: str, seconds: float) -> list[str] | None:
-    """The same, by PDR; if that is slow, the shortcuts get a turn before it goes on."""
+    """The same, by PDR and the shortcuts, which take ever longer turns."""
     end = time.monotonic() + seconds
-    with suppress(NoAnswerError):
-        return find_trace(folder, aiger, f"{FOR_EVER} -T 5", seconds)
-    try:
+    for turn in (6, 24, seconds):
+        with suppress(NoAnswerError):
+            return find_trace(folder, aiger, FOR_EVER, min(turn, end - time.monotonic()))
         for script in SHORTCUTS:
-            if proves(folder, aiger, script, end - time.monotonic()):
-                return None
-        return find_trace(folder, aiger, FOR_EVER, end - time.monotonic())
-    except NoAnswerError:
-        raise NoAnswerError(f"abc did not finish within {seconds:g} s") from None
+            with suppress(NoAnswerError):
+                if proves(folder, aiger, script, min(turn, end - time.monotonic())):
+                    return None
+    raise NoAnswerError(f"abc did not finish within {seconds:g} s")
 
 
 def proves(folder: Path, aiger: str, script: str, seconds: float) -> bool:

@@ -245,13 +245,13 @@ def test_running_out_of_time_is_no_verdict_and_is_not_kept(tmp_path, monkeypatch
     assert settle(NORM_TREE, "valid", verilog).verdict == "proved"
 
 
-@pytest.mark.parametrize(("top", "holds"), [(40, True), (60, False)])
+@pytest.mark.parametrize(("top", "holds"), [(10, True), (14, False)])
 def test_a_shortcut_proves_only_what_holds(top, holds, tmp_path):
     (tmp_path / "counter.v").write_text(
         f"""module counter(input clk, up, output too_far);
-          reg [5:0] count = 0;
+          reg [3:0] count = 0;
           always @(posedge clk) count <= count + (up && count != {top});
-          assign too_far = count == 50;
+          assign too_far = count == 13;
         endmodule"""
     )
     run_yosys(["read_verilog counter.v; proc; techmap; aigmap; write_aiger -zinit c.aig"], tmp_path)
