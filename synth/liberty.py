@@ -11,6 +11,7 @@ from coopmc.synth.mapping import Job, Mapping, map_to_cells, netlist_of
 _NANGATE45 = "adks/freepdk-45nm/pkgs/base/stdcells.lib"
 _NANGATE45_DRIVER = "BUF_X1"
 _NANGATE45_REGISTER_NS = 0.125  # clock-to-Q and setup
+MOST_BYTES = 1 << 30
 
 _INVERTER = "module probe(input a, output y); assign y = ~a; endmodule"
 _ADDER = """module probe(input clk, input [7:0] a, b, output reg [8:0] y);
@@ -58,6 +59,8 @@ def users_library(path: Path) -> Library:
     """A Liberty file, tried on a small design first so that a bad one fails quickly."""
     library = Library(path.name, path.absolute())
     try:
+        if path.stat().st_size > MOST_BYTES or not path.is_file():
+            raise InputError(f"{path}: --liberty needs a plain file of at most 1 GB")
         library.register_delay_ns  # noqa: B018
     except KilledError:
         raise

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 import pytest
@@ -106,6 +107,17 @@ def test_an_unusable_library_gets_one_message(tmp_path, cli, content):
     status, out, message = cli("synth", "--labels", 2, "--liberty", library)
     assert (status, out, message.count("\n")) == (2, "", 1)
     assert "cells.lib: --liberty needs a readable Liberty file" in message
+
+
+def test_a_pipe_or_a_huge_library_is_refused_unread(tmp_path, cli):
+    pipe, huge = tmp_path / "pipe.lib", tmp_path / "huge.lib"
+    os.mkfifo(pipe)
+    huge.touch()
+    os.truncate(huge, 10 << 30)
+    for library in (pipe, huge):
+        status, _, message = cli("synth", "--labels", 2, "--liberty", library)
+        assert status == 2
+        assert "a plain file of at most 1 GB" in message
 
 
 def test_several_values_give_one_table(cli):
