@@ -11,7 +11,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from coopmc.api import verify
-from coopmc.running import BackendChoice
+from coopmc.backend_choice import BackendChoice
 from coopmc.studies.runner import Runner
 from coopmc.studies.trials import calibrated, judged_runs, run_seeds
 from coopmc.workloads import workload_class

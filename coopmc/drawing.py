@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.errors import InputError
 from coopmc.golden.cores.gibbs import MAX_LABELS
 from coopmc.golden.cores.options import construct, option, validate
 from coopmc.golden.cores.spec import labels_option
 from coopmc.golden.formats import Ints
-from coopmc.running import BackendChoice, RunOptions
+from coopmc.running import RunOptions
 
 
 @dataclass(frozen=True, kw_only=True)

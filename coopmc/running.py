@@ -1,31 +1,18 @@
 """`run`: a workload on a backend."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
-from coopmc import outputs
+from coopmc.backend_choice import CORE_OPTIONS, BackendChoice
 from coopmc.engine_runs import EngineRun, engine_options
 from coopmc.errors import InputError
-from coopmc.files import PathLike, check_writable
-from coopmc.golden.cores.gibbs import GibbsSpec
-from coopmc.golden.cores.options import construct, flag, option, options_of, validate
-from coopmc.outputs import files_named, write_outputs
-from coopmc.plots import check_plot_name
+from coopmc.files import PathLike
+from coopmc.golden.cores.options import construct, flag, option, validate
+from coopmc.outputs import check_destinations, files_named, write_outputs
 from coopmc.workloads import workload_class
 from coopmc.workloads.workload import Setting, Workload
-
-if TYPE_CHECKING:
-    from coopmc.golden.backends import Backend
-
-# The workload decides the label count and the seeds, and a tid changes nothing.
-CORE_OPTIONS = {
-    name: described
-    for name, described in options_of(GibbsSpec).items()
-    if name not in ("labels", "seed", "id_bits")
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,44 +29,6 @@ class RunOptions:
 
     def __post_init__(self) -> None:
         validate(self)
-
-
-@dataclass(frozen=True)
-class BackendChoice:
-    """A backend as the user asked for it, which unlike a backend can be pickled."""
-
-    name: str = "float"
-    core_options: tuple[tuple[str, Any], ...] = ()
-    download: bool = True
-
-    @classmethod
-    def take(cls, name: str | None, download: bool, options: dict[str, Any]) -> Self:
-        """Removes the core's options from `options`."""
-        core_options = tuple(
-            (key, described.checked(key, options.pop(key)))
-            for key, (described, _) in CORE_OPTIONS.items()
-            if key in options
-        )
-        if core_options and name is None:
-            raise InputError(
-                f"{flag(core_options[0][0])} describes a core, and the default backend has none; "
-                "add --backend fixed or --backend rtl"
-            )
-        return cls(name, core_options, download) if name in ("fixed", "rtl") else cls()
-
-    def open(self, fault_rate: float = 0.0) -> "Backend":
-        if self.name == "rtl":
-            from coopmc.sim.cosim import RtlBackend
-
-            return RtlBackend(
-                download=self.download, fault_rate=fault_rate, **dict(self.core_options)
-            )
-
-        from coopmc.golden.backends import Backend, FixedBackend
-
-        if self.name == "fixed":
-            return FixedBackend(fault_rate=fault_rate, **dict(self.core_options))
-        return Backend(fault_rate=fault_rate)
 
 
 def run(
@@ -112,7 +61,7 @@ def run(
         choice = BackendChoice.take(asked.backend, asked.download, options)
     job: Workload = construct(owner, workload, **options)
     job.check_inputs(inputs)
-    outputs.check_destinations(read, [] if output is None else job.output_paths(Path(output)), plot)
+    check_destinations(read, [] if output is None else job.output_paths(Path(output)), plot)
 
     threads = asked.threads or os.cpu_count() or 1
     setting = Setting(choice.open(asked.fault_rate), asked.seed, threads)
@@ -121,19 +70,3 @@ def run(
         result = choice.timed(result)
     write_outputs(output, result.files, plot, result.convergence)
     return result
-
-
-def check_destinations(
-    arguments: list[Any],
-    output: PathLike | None,
-    check_output: Callable[[Path], None],
-    plot: PathLike | None,
-) -> None:
-    """Refuse, before any long work, an `-o` or a `--plot` that could not or must not be written."""
-    read = {Path(each).resolve() for each in arguments if isinstance(each, str | os.PathLike)}
-    for name, check_name in ((output, check_output), (plot, check_plot_name)):
-        if name is not None:
-            check_writable(path := Path(name))
-            check_name(path)
-            if path.resolve() in read and path.exists():
-                raise InputError(f"{name}: is an input of this run, so it will not be overwritten")

@@ -2,11 +2,11 @@
 
 import argparse
 
+from coopmc.backend_choice import CORE_OPTIONS
 from coopmc.cli.arguments import add_options, print_result
 from coopmc.cli.workload_arguments import add_workload
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.cores.options import options_of
-from coopmc.running import CORE_OPTIONS
 from coopmc.studies.explore.command import ExploreOptions, explore
 from coopmc.studies.explore.goal import Goal
 from coopmc.studies.runner import RunnerOptions

@@ -2,10 +2,10 @@
 
 import argparse
 
+from coopmc.backend_choice import CORE_OPTIONS
 from coopmc.cli.arguments import add_options, print_result
 from coopmc.cli.workload_arguments import add_workload
 from coopmc.golden.cores.options import options_of
-from coopmc.running import CORE_OPTIONS
 from coopmc.studies.faults import FaultOptions, faults
 from coopmc.studies.runner import RunnerOptions
 

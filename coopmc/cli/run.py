@@ -2,11 +2,12 @@
 
 import argparse
 
+from coopmc.backend_choice import CORE_OPTIONS
 from coopmc.cli.arguments import add_options, print_result
 from coopmc.cli.workload_arguments import add_workload
 from coopmc.engine_runs import engine_options
 from coopmc.golden.cores.options import options_of
-from coopmc.running import CORE_OPTIONS, RunOptions, run
+from coopmc.running import RunOptions, run
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:

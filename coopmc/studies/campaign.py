@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.errors import InputError
 from coopmc.files import PathLike, encode_json
 from coopmc.formats.tables import encode_csv
 from coopmc.plots import Plot
 from coopmc.prose import percent, shown
-from coopmc.running import BackendChoice
 from coopmc.studies.charts import RunTimes, Verdicts, mean_quality, quality_by_sweep
 from coopmc.studies.tally import Tally
 from coopmc.workloads.judging import Judge, Verdict

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.errors import InputError
 from coopmc.files import PathLike
 from coopmc.golden.cores.options import Option, construct, option, validate
 from coopmc.outputs import check_destinations, files_named, write_outputs
-from coopmc.running import BackendChoice
 from coopmc.studies.campaign import AtRate, Campaign, report_paths
 from coopmc.studies.runner import Runner
 from coopmc.studies.tally import Tally

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.errors import InputError
-from coopmc.running import BackendChoice
 from coopmc.studies.runner import Runner
 from coopmc.workloads.judging import ComparingJudge, Judge, Outcome
 from coopmc.workloads.workload import Setting

@@ -8,10 +8,10 @@ from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.golden.cores.options import unknown_name
 from coopmc.plots import Plot
 from coopmc.prose import shown
-from coopmc.running import BackendChoice
 from coopmc.studies.campaign import AtRate, Campaign, heading
 from coopmc.studies.charts import Verdicts
 from coopmc.studies.runner import Runner

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.errors import InputError
 from coopmc.files import PathLike, encode_json, write_whole
 from coopmc.generation import core_files
@@ -20,7 +21,6 @@ from coopmc.golden.cores.options import (
 )
 from coopmc.manifest import resolve_core
 from coopmc.outputs import check_destinations, files_named
-from coopmc.running import BackendChoice
 from coopmc.studies.explore.exploration import SAVED_FORMAT, Exploration
 from coopmc.studies.explore.goal import Goal
 from coopmc.studies.explore.jobs import workloads_core

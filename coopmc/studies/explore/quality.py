@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.errors import NoAnswerError
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.diagnostics import Diagnosis
-from coopmc.running import BackendChoice
 from coopmc.studies.explore.goal import Goal
 from coopmc.studies.explore.space import Options
 from coopmc.studies.runner import Runner

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.cluster.kernels import mean_squared_error
 from coopmc.plots import Curves, Plot, Scatter
 from coopmc.prose import listed, percent
-from coopmc.running import BackendChoice
 from coopmc.studies.pages import Figure, Paragraph
 from coopmc.studies.reproduce.claims import Claim, Finding
 from coopmc.studies.reproduce.lab import Lab

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.golden.workloads.ldpc.code import Code
 from coopmc.golden.workloads.ldpc.rates import Rate, bit_error_rate
 from coopmc.plots import Curves, Plot
 from coopmc.prose import listed, percent, spanned
-from coopmc.running import BackendChoice
 from coopmc.studies.charts import RunTimes
 from coopmc.studies.pages import Figure, Paragraph
 from coopmc.studies.reproduce.claims import Claim, Finding

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.golden.formats import Floats
 from coopmc.golden.workloads.grid.model import Labels
 from coopmc.prose import listed
-from coopmc.running import BackendChoice
 from coopmc.studies.reproduce.inputs import Grid
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.reproduce.parity import CORE_METHOD, Chain, Measure, Runs, compare

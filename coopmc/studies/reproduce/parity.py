@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.golden.formats import Floats
-from coopmc.running import BackendChoice
 from coopmc.studies.reproduce.lab import Lab
 from coopmc.studies.trials import setting_for
 from coopmc.workloads.judging import Quality

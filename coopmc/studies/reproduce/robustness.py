@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.prose import listed, percent, spanned
-from coopmc.running import BackendChoice
 from coopmc.studies.pages import Table
 from coopmc.studies.reproduce.claims import Claim
 from coopmc.studies.reproduce.lab import Lab

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from coopmc.backend_choice import BackendChoice
 from coopmc.golden.formats import Ints
 from coopmc.golden.workloads.sat.formula import Formula
-from coopmc.running import BackendChoice
 from coopmc.studies.pages import Figure, Paragraph
 from coopmc.studies.reproduce.claims import Claim, Finding
 from coopmc.studies.reproduce.lab import Lab
