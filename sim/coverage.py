@@ -46,7 +46,7 @@ def _measure(points: list[tuple[int, str, int]], lines: list[str]) -> Measure:
     unreached = defaultdict(list)
     for line, name, count in points:
         if not count:
-            unreached[line].append(name)
+            unreached[line].append(name.replace("___05F", "__"))  # as Verilator spells it
     covered = len(points) - sum(map(len, unreached.values()))
     gaps = [Gap(line, lines[line - 1].strip(), names) for line, names in sorted(unreached.items())]
     return Measure(covered, len(points), 100 * covered / len(points) if points else 100.0, gaps)
