@@ -34,17 +34,18 @@ class MutationScore:
 def score_mutants(
     plan: Plan, subject: Subject, count: int, simulator: Simulator, seconds: float
 ) -> MutationScore:
-    """Cheapest first: the keenest test, a proof for what it leaves, and then the other tests."""
+    """Cheapest first: the keenest test and a quick proof, then the other tests and a longer one."""
     mutated = mutate(subject.verilog, subject.top, count, plan.seed)
     notice(f"running {len(mutated.mutants)} mutants")
-    killers = _killers(replace(plan, keenest=True), mutated, mutated.mutants, simulator)
-    alive = [each for each in mutated.mutants if each not in killers]
+    killers: dict[Mutant, str] = {}
+    equivalent, missed = [], mutated.mutants
     with scratch_folder() as folder:
-        equivalence = Equivalence(mutated, plan.spec, folder)
-        equivalent = [each for each in alive if equivalence.is_proved(each, seconds)]
-    alive = [each for each in alive if each not in equivalent]
-    killers |= _killers(plan, mutated, alive, simulator)
-    missed = [each for each in alive if each not in killers]
+        proofs = Equivalence(mutated, plan.spec, folder)
+        for first in (True, False):
+            killers |= _killers(replace(plan, keenest=first), mutated, missed, simulator)
+            alive = [each for each in missed if each not in killers]
+            equivalent += [m for m in alive if proofs.is_proved(m, seconds, thorough=not first)]
+            missed = [each for each in alive if each not in equivalent]
     percent = 100 * len(killers) / (len(killers) + len(missed)) if missed else 100.0
     return MutationScore(percent, len(killers), dict(Counter(killers.values())), equivalent, missed)
 

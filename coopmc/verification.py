@@ -118,11 +118,9 @@ def verify(
     if formal:
         proofs = prove(named, waves=waves, seconds=asked.proof_seconds)
         return Verification(named.name, asked.seed, waves=proofs.waves, formal=proofs)
-    if isinstance(named.spec, EngineSpec) and (mutants or netlist):
-        raise InputError(
-            f"{flag('mutants' if mutants else 'netlist')} is for cores without memories, "
-            f"and {named.spec.kind} has them"
-        )
+    for each in ("coverage", "mutants", "netlist"):
+        if getattr(asked, each) and isinstance(named.spec, EngineSpec):
+            raise InputError(f"{flag(each)} is for cores without memories, not {named.spec.kind}")
     return _simulate(named, asked)
 
 

@@ -9,9 +9,10 @@ from coopmc.rtl.yosys import run_yosys
 from coopmc.synth.formal.abc import find_trace
 from coopmc.synth.mutants import MUTANT_PORT, Mutant, Mutated
 
-# Merge the signals that induction shows to be equal, until no register is left. Effort is counted
-# in conflicts, so a verdict does not depend on the machine.
-_PROVER = "&get; &scorr -C 20; &put; sat -C 100"
+# Merging the signals that induction shows to be equal settles nearly every equivalent mutant. A
+# second of PDR finds those that rest on an invariant; on a real fault it would go on for long.
+_QUICK = "&get; &scorr -C 20; &put; sat -C 100"
+_THOROUGH = "&get; &scorr -C 100 -F 2; &put; dprove -cbrmfij -V 0 -T 1"
 
 
 class Equivalence:
@@ -40,12 +41,13 @@ class Equivalence:
         ]
         run_yosys(script, folder)
 
-    def is_proved(self, mutant: Mutant, seconds: float) -> bool:
+    def is_proved(self, mutant: Mutant, seconds: float, *, thorough: bool) -> bool:
         if mutant.on_clock:  # AIGER knows of one clock only, and would not see the change
             return False
+        prover = _THOROUGH if thorough else _QUICK
         script = (
             f"{self._selected(0)}; write_aiger original.aig; read_aiger observed.aig; "
-            f"{self._selected(mutant.number)}; miter -n original.aig; {_PROVER}"
+            f"{self._selected(mutant.number)}; miter -n original.aig; {prover}"
         )
         try:
             return find_trace(self.folder, "observed.aig", script, seconds) is None

@@ -47,12 +47,9 @@ def _text(result: Verification) -> str:
             totals += [f"{kind} coverage {measure.percent:.1f} % of {measure.points} points"]
     if score := result.mutation:
         lines += _missed(score.missed, result.file)
-        totals += [
-            f"{score.caught} mutants caught, {len(score.missed)} missed, "
-            f"{len(score.equivalent)} equivalent: {score.percent:.1f} %"
-            + f", under {REQUIRED_PERCENT} %"
-            * (not score.is_enough)
-        ]
+        left = f"{len(score.missed)} missed, {len(score.equivalent)} equivalent"
+        shortfall = "" if score.is_enough else f", under {REQUIRED_PERCENT} %"
+        totals += [f"{score.caught} mutants caught, {left}: {score.percent:.1f} %{shortfall}"]
     return "\n".join([*lines, "", *(f"{result.name}: {total}" for total in totals)])
 
 

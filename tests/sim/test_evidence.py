@@ -8,7 +8,7 @@ import pytest
 from coopmc.api import generate, verify
 from coopmc.manifest import resolve_core
 from coopmc.synth.equivalence import Equivalence
-from coopmc.synth.mutants import Mutant, Mutated
+from coopmc.synth.mutants import Mutant, Mutated, mutate
 
 GIBBS = {
     "sequential": {"labels": 8, "sampler": "sequential"},
@@ -41,7 +41,9 @@ def test_a_proof_sees_resets_late_faults_and_power_up_but_not_invalid_data(tmp_p
     spec = resolve_core("norm-tree", labels=2, input_bits=2).spec
     mutants = [Mutant(number, 0, "", "", on_clock=number == 5) for number in range(1, 6)]
     equivalence = Equivalence(Mutated(FAULTS, "top", mutants), spec, tmp_path)
-    assert [each.number for each in mutants if equivalence.is_proved(each, 60)] == [2]
+    for thorough in (False, True):
+        proved = [each for each in mutants if equivalence.is_proved(each, 60, thorough=thorough)]
+        assert proved == [mutants[1]]
 
 
 def test_too_few_vectors_miss_mutants_and_their_lines_are_named(tmp_path, cli):
@@ -76,24 +78,35 @@ def test_options_that_do_not_go_together_are_refused(cli, arguments, cause):
 @pytest.mark.signoff
 @pytest.mark.parametrize("core", GIBBS)
 def test_the_benches_catch_95_percent_of_200_mutants(core):
-    result = verify(sim="verilator", mutants=200, **GIBBS[core])
+    result = verify(sim="verilator", coverage=True, mutants=200, **GIBBS[core])
     score = result.mutation
     assert not result.failed
+    assert result.coverage.line.percent == 100 and result.coverage.toggle.percent > 90
     assert score.caught + len(score.equivalent) + len(score.missed) == 200
     assert score.caught >= 0.95 * (200 - len(score.equivalent)), score.missed
 
 
 @pytest.mark.signoff
+def test_no_mutant_that_is_caught_can_be_proved_equivalent(tmp_path):
+    """It would mean a false proof, or that one mutant had failed the next."""
+    core = generate(labels=2, output=tmp_path)
+    score = verify(core.manifest, sim="verilator", mutants=100, vectors=40).mutation
+    mutated = mutate(core.verilog.read_text(), core.name, 100, 1)
+    equivalence = Equivalence(mutated, core.spec, tmp_path)
+    proved = {each for each in mutated.mutants if equivalence.is_proved(each, 60, thorough=False)}
+    assert proved and proved <= set(score.equivalent)
+
+
+@pytest.mark.signoff
 def test_coverage_finds_logic_that_nothing_reaches(tmp_path, cli):
     core = generate(labels=8, output=tmp_path)
-    dead = "  reg dead; always @(posedge clk) if (rst && !rst_seen) dead <= 0;\nendmodule"
-    verilog = core.verilog.read_text().replace("endmodule", f"  wire rst_seen = 1;\n{dead}", 1)
-    core.verilog.write_text(verilog)
+    dead = "reg dead; always @(posedge clk) if (m_axis_tdata[7]) dead <= 1;\nendmodule"
+    core.verilog.write_text(core.verilog.read_text().replace("endmodule", dead, 1))
     status, out, _ = cli("verify", core.manifest, "--sim", "verilator", "--coverage", "--json")
     line, toggle = json.loads(out)["coverage"].values()
     assert status == 0
     assert any("reg dead" in gap["source"] for gap in line["gaps"])
-    assert any("rst_seen" in point for gap in toggle["gaps"] for point in gap["points"])
+    assert any(point == "m_axis_tdata[7]:0->1" for gap in toggle["gaps"] for point in gap["points"])
     assert 95 < line["percent"] < 100 and 90 < toggle["percent"] < 100
 
 
