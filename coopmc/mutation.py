@@ -13,8 +13,6 @@ from coopmc.sim.simulators import Simulator
 from coopmc.synth.equivalence import Equivalence
 from coopmc.synth.mutants import MUTANT_PORT, Mutant, Mutated, mutate
 
-REQUIRED_PERCENT = 95
-
 
 @dataclass(frozen=True)
 class MutationScore:
@@ -25,10 +23,11 @@ class MutationScore:
     caught_by: dict[str, int]  # each test's count of the mutants that it was the first to fail
     equivalent: list[Mutant]
     missed: list[Mutant]
+    required_percent: int = 95
 
     @property
     def is_enough(self) -> bool:
-        return self.percent >= REQUIRED_PERCENT
+        return self.percent >= self.required_percent
 
 
 def score_mutants(

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from coopmc.errors import InputError
 from coopmc.files import check_writable
@@ -13,14 +13,14 @@ from coopmc.golden.cores.sampling import SEEDS
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.tools import ToolPool
 from coopmc.manifest import Core, CoreLike, resolve_core
-from coopmc.mutation import MutationScore, score_mutants
-from coopmc.proving import DEFAULT_SECONDS, Proofs, prove
 from coopmc.sim.coverage import Coverage
 from coopmc.sim.plan import make_plan
 from coopmc.sim.regression import Outcome, Run, Subject, run_benches
 from coopmc.sim.simulators import SIMULATORS, Simulator, find_simulator
-from coopmc.synth.gates import gate_level
-from coopmc.synth.liberty import nangate45
+
+if TYPE_CHECKING:  # whatever runs yosys loads Amaranth
+    from coopmc.mutation import MutationScore
+    from coopmc.proving import Proofs
 
 # An option, why it rules others out, and those others.
 _EXCLUSIONS = (
@@ -39,7 +39,7 @@ class VerifyOptions:
     mutants: int | None = option(None, "see how many of N seeded faults the tests catch", (1, 5000))
     netlist: bool = option(False, "test the Nangate45 netlist instead of the Verilog")
     formal: bool = option(False, "run proofs instead of the tests")
-    proof_seconds: int = option(DEFAULT_SECONDS, "time allowed for each proof", (1, 10**6))
+    proof_seconds: int = option(60, "time allowed for each proof", (1, 10**6))
     download: bool = option(True, "fetch a missing simulator from conda-forge")
 
     def __post_init__(self) -> None:
@@ -65,8 +65,8 @@ class Verification:
     waves: list[Path] = field(default_factory=list)
     file: str = ""  # whose lines `coverage` and `mutation` name
     coverage: Coverage | None = None
-    mutation: MutationScore | None = None  # none if a test fails even without a mutant
-    formal: Proofs | None = None
+    mutation: "MutationScore | None" = None  # none if a test fails even without a mutant
+    formal: "Proofs | None" = None
 
     @property
     def failures(self) -> list[Outcome]:
@@ -116,6 +116,8 @@ def verify(
     )
     named = resolve_core(core, name, **options)
     if formal:
+        from coopmc.proving import prove
+
         proofs = prove(named, waves=waves, seconds=asked.proof_seconds)
         return Verification(named.name, asked.seed, waves=proofs.waves, formal=proofs)
     for each in ("coverage", "mutants", "netlist"):
@@ -142,6 +144,8 @@ def _simulate(core: Core, asked: VerifyOptions) -> Verification:
     outcomes = [outcome for each in runs for outcome in each.outcomes]
     mutation = None
     if asked.mutants and not any(outcome.failure for outcome in outcomes):
+        from coopmc.mutation import score_mutants
+
         mutation = score_mutants(plan, subject, asked.mutants, simulators[0], asked.proof_seconds)
     return Verification(
         name=core.name,
@@ -157,6 +161,9 @@ def _simulate(core: Core, asked: VerifyOptions) -> Verification:
 
 def _subject(core: Core, asked: VerifyOptions) -> Subject:
     if asked.netlist:
+        from coopmc.synth.gates import gate_level
+        from coopmc.synth.liberty import nangate45
+
         return Subject(gate_level(core.verilog(), core.name, nangate45()), core.name, "the netlist")
     if core.manifest_path:
         return Subject(core.verilog(), core.name, str(core.manifest_path.with_suffix(".v")))

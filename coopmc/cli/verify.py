@@ -3,14 +3,16 @@
 import argparse
 import textwrap
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from coopmc.cli.arguments import parse_core_command, print_json
 from coopmc.errors import NoAnswerError
 from coopmc.golden.cores.options import options_of
-from coopmc.mutation import REQUIRED_PERCENT
 from coopmc.sim.coverage import Measure
-from coopmc.synth.mutants import Mutant
 from coopmc.verification import Verification, VerifyOptions, verify
+
+if TYPE_CHECKING:
+    from coopmc.synth.mutants import Mutant
 
 _GAPS_SHOWN = 10
 
@@ -48,7 +50,7 @@ def _text(result: Verification) -> str:
     if score := result.mutation:
         lines += _missed(score.missed, result.file)
         left = f"{len(score.missed)} missed, {len(score.equivalent)} equivalent"
-        shortfall = "" if score.is_enough else f", under {REQUIRED_PERCENT} %"
+        shortfall = "" if score.is_enough else f", under {score.required_percent} %"
         totals += [f"{score.caught} mutants caught, {left}: {score.percent:.1f} %{shortfall}"]
     return "\n".join([*lines, "", *(f"{result.name}: {total}" for total in totals)])
 
@@ -62,7 +64,7 @@ def _gaps(kind: str, measure: Measure, file: str) -> list[str]:
     return ["", f"{kind} points never reached:", *lines] if lines else []
 
 
-def _missed(mutants: list[Mutant], file: str) -> list[str]:
+def _missed(mutants: list["Mutant"], file: str) -> list[str]:
     lines = [
         f"  {file}:{each.line}: {each.change}\n      {_short(each.source)}"
         for each in sorted(mutants, key=lambda each: each.line)
