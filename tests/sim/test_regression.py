@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from coopmc.api import generate, verify
+from coopmc.golden.stored import restore
 from core_cases import OPTIONS, SIZES, case, every_core
 
 
@@ -51,8 +52,8 @@ def test_a_fault_deep_in_the_noises_tail_is_caught(tmp_path, labels, more_noise)
     manifest = json.loads(right.manifest.read_text())
     thresholds = manifest["spec"]["resolved"]["sized"]["design"]["thresholds"]
     thresholds[-1] = thresholds[-3] if more_noise else 0
-    (tmp_path / "wrong.json").write_text(json.dumps(manifest))
-    generate(tmp_path / "wrong.json", output=tmp_path / "wrong").verilog.replace(right.verilog)
+    wrong = restore(manifest["spec"], type(right.spec))
+    generate(wrong, name="top", output=tmp_path / "wrong").verilog.replace(right.verilog)
     assert "close_calls" in [
         failure.test for failure in verify(right.manifest, sim="icarus", vectors=60).failures
     ]
