@@ -1,6 +1,7 @@
 """The child process that calls cocotb's runner, which takes its PATH from the process it is in."""
 
 import json
+import os
 import re
 import shutil
 import signal
@@ -26,6 +27,14 @@ def _build(runner: Runner, build_dir: str, **arguments: Any) -> None:
         shutil.copytree(scratch, build_dir, dirs_exist_ok=True)
 
 
+def _forget_callers_settings() -> None:
+    """The runner would let those of the caller's own cocotb or pytest run pick or change tests."""
+    theirs = [name for name in os.environ if name.startswith("COCOTB_")]
+    for name in (*theirs, "PYTEST_CURRENT_TEST", "WAVES", "GUI"):
+        os.environ.pop(name, None)
+    os.environ["COCOTB_REWRITE_ASSERTION_FILES"] = ""  # or pytest rewrites every module imported
+
+
 def _launch(simulator: str, action: str, arguments: dict[str, Any]) -> None:
     config.share_dir, config.libs_dir = map(plain_alias, (config.share_dir, config.libs_dir))
     runner = get_runner(simulator)
@@ -43,4 +52,5 @@ def _launch(simulator: str, action: str, arguments: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
+    _forget_callers_settings()
     _launch(sys.argv[1], sys.argv[2], json.loads(sys.argv[3]))

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from coopmc.api import verify
 from coopmc.errors import ToolError
 from coopmc.sim.simulators import find_simulator
 
@@ -30,6 +31,11 @@ def test_an_old_one_is_not_and_the_download_can_be_forbidden(bare):
     put_verilator(bare, "5.006")
     with pytest.raises(ToolError, match=r"verilator 5\.036 or newer .* --no-download"):
         find_simulator("verilator", download=False)
+
+
+def test_the_callers_cocotb_settings_leave_no_test_out(monkeypatch):
+    monkeypatch.setenv("COCOTB_TESTCASE", "full_rate")
+    assert verify("norm-tree", labels=2, sim="icarus", vectors=5).passed == 3
 
 
 def test_concurrent_first_uses_install_once_and_say_so(bare):
