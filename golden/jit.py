@@ -48,8 +48,9 @@ class _CheckedFiles:
 @cache
 def _cache_folder(home: Path) -> str:
     """Kernels may call those in their own folder, the models and the backends."""
+    mixing = (_GOLDEN / "designs" / "generator.py").read_bytes()  # the models compile its `mix`
     sources = source_digest(home, _GOLDEN / "models", _GOLDEN / "backends")
-    return str(claim(cache_root() / "numba" / sources))
+    return str(claim(cache_root() / "numba" / digest(sources, mixing)))
 
 
 def _compile(function: Function, **options: bool | str) -> Function:
