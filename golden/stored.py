@@ -61,8 +61,8 @@ def restore(plain: Any, annotation: Any) -> Any:
     owner = owners[plain["kind"]]
     value, types = object.__new__(owner), get_type_hints(owner)
     fields = {field.name: field.default for field in dataclasses.fields(owner)}
-    for name in plain.keys() - {"kind", "resolved", *fields}:
-        raise ValueError(f"{owner.kind} has no {name!r} in this version of coopmc")
+    if unknown := plain.keys() - {"kind", "resolved", *fields}:
+        raise ValueError(f"{owner.kind} has no {min(unknown)!r} in this version of coopmc")
     for name, default in fields.items():
         if name in plain or default is dataclasses.MISSING:
             vars(value)[name] = _restore_part(plain, name, types[name])

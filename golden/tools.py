@@ -114,6 +114,13 @@ def run_tool(
     return subprocess.CompletedProcess(command, tool.returncode, log)
 
 
+def failure(name: str, done: subprocess.CompletedProcess[str]) -> ToolError:
+    """For a tool that marks its cause with ERROR, as yosys and nextpnr do."""
+    lines = done.stdout.strip().splitlines() or [f"exit status {done.returncode}"]
+    cause = next((line for line in lines if "ERROR" in line), lines[-1])
+    return ToolError(f"{name} failed: {cause.strip()}")
+
+
 def _await(name: str, tool: subprocess.Popen[str], group: int, seconds: float | None) -> str:
     start = time.monotonic()
     while True:

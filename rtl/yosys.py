@@ -3,9 +3,13 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from coopmc.errors import ToolError
-from coopmc.golden.tools import run_tool
+import msgspec
+
+from coopmc.golden.tools import failure, run_tool
+
+JsonModule = dict[str, Any]  # a net is a number, and a constant a string
 
 _RUNNER = """
 import os, signal, pyosys
@@ -29,7 +33,10 @@ def run_yosys(commands: Sequence[str], folder: Path, *, seconds: float | None = 
     (folder / "script.ys").write_text("\n".join(commands))
     done = run_tool("yosys", [sys.executable, "-c", _RUNNER], folder, seconds=seconds)
     if done.returncode:
-        lines = done.stdout.strip().splitlines() or [f"exit status {done.returncode}"]
-        cause = next((line for line in lines if "ERROR" in line), lines[-1])
-        raise ToolError(f"yosys failed: {cause.strip()}")
+        raise failure("yosys", done)
     return done.stdout
+
+
+def read_module(path: Path, name: str) -> JsonModule:
+    """From a file that `write_json` wrote."""
+    return msgspec.json.decode(path.read_bytes())["modules"][name]

@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from coopmc.golden.backends.fixed import _call
+from coopmc.golden.backends.fixed import call_harness
 from coopmc.golden.backends.host import uniform, uniform_int
 from coopmc.golden.cores.sampling import NO_LABEL
 from coopmc.golden.formats import Ints
@@ -76,7 +76,7 @@ def _cycle(bench: Any, codes: int, count: int) -> None:
     for index in range(len(stuck)):
         if read_bit(stuck[index]) != values[index]:
             _flip(stuck[index])
-    _call(bench.step_core, bench.core, bench.address, codes, count, 0, 0)
+    call_harness(bench.step_core, bench.core, bench.address, codes, count, 0, 0)
     bench.cycles += 1
 
 
@@ -86,7 +86,7 @@ def restart(bench: Any, seed: int) -> None:
     bench.valid, bench.seed = 0, seed
     for reset in (1, 0):
         bench.reset, bench.seed_valid = reset, 1 - reset
-        _call(bench.step_core, bench.core, bench.address, 0, 0, 0, 0)
+        call_harness(bench.step_core, bench.core, bench.address, 0, 0, 0, 0)
     bench.seed_valid = bench.cycles = bench.questions = bench.answers = 0
     bench.extra_labels = bench.lost = bench.hung = 0
 
@@ -166,7 +166,7 @@ def _draw_beside_twin(address: int, codes: int, rows: int, count: int, _: int, l
     ours, twins = _words(labels, rows), _words(bench.twin_labels, rows)
     if not exchange(bench, codes, count, ours):
         return 1
-    _call(bench.run_core, bench.twin, codes, rows, count, 0, bench.twin_labels)
+    call_harness(bench.run_core, bench.twin, codes, rows, count, 0, bench.twin_labels)
     for row in range(rows):
         _compare(bench, _words(codes + 8 * row * count, count), ours[row], twins[row])
     return 0

@@ -7,14 +7,13 @@ A flip-flop's group follows from the input ports that can reach it, through any 
 - data path: all others.
 """
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from coopmc.golden.tools import scratch_folder
-from coopmc.rtl.yosys import run_yosys
+from coopmc.rtl.yosys import JsonModule, read_module, run_yosys
 
 GENERATOR, DATA_PATH, CONTROL = "generator", "data-path", "control"
 
@@ -42,7 +41,7 @@ def find_flip_flops(verilog: str, top: str) -> list[FlipFlop]:
     return found
 
 
-def _reached(module: Any, *ports: str) -> set[Hashable]:
+def _reached(module: JsonModule, *ports: str) -> set[Hashable]:
     """The nets and cells that these ports can affect, if the module has them."""
     fanout: dict[Hashable, list[Hashable]] = defaultdict(list)
     for name, cell in module["cells"].items():
@@ -63,14 +62,14 @@ def _reached(module: Any, *ports: str) -> set[Hashable]:
     return reached
 
 
-def _flattened(verilog: str, top: str) -> Any:
+def _flattened(verilog: str, top: str) -> JsonModule:
     with scratch_folder() as folder:
         (folder / "core.v").write_text(verilog)
         # Nothing is optimised, so each flip-flop still drives the `reg` that declares it.
         mark = "setattr -set is_register 1 t:$*dff* %co1:+[Q] w:* %i"
         script = [f"hierarchy -top {top}", "proc -noopt", mark, "flatten", "write_json core.json"]
         run_yosys(["read_verilog core.v", *script], folder)
-        return json.loads((folder / "core.json").read_bytes())["modules"][top]
+        return read_module(folder / "core.json", top)
 
 
 def with_public_registers(verilog: str) -> str:

@@ -26,10 +26,6 @@ class Effect(IntEnum):
     LOST_LABEL = 7
     HANG = 8
 
-    @property
-    def lasts(self) -> bool:
-        return self >= Effect.SEED_LOST
-
 
 # Seed 0 starts each bank one upset away from zero.
 _SEED, _OTHER_SEED = 0, 0x5EED

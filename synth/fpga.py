@@ -3,14 +3,13 @@
 import importlib.metadata
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from coopmc.errors import InputError
 from coopmc.golden.cache import cached_folder, digest
 from coopmc.golden.tools import scratch_folder
-from coopmc.rtl.yosys import run_yosys
+from coopmc.rtl.yosys import JsonModule, read_module, run_yosys
 from coopmc.synth.devices import RESOURCE_NAMES, Device, Resources
 from coopmc.synth.nextpnr import Timing, place_and_route, tool_version
 
@@ -47,7 +46,7 @@ def implement(verilog: str, top: str, device: Device) -> FpgaResult:
     return result
 
 
-def _netlist(verilog: str, top: str, device: Device, folder: Path) -> dict[str, Any]:
+def _netlist(verilog: str, top: str, device: Device, folder: Path) -> JsonModule:
     (folder / "core.v").write_text(verilog)
     run_yosys(
         [
@@ -59,7 +58,7 @@ def _netlist(verilog: str, top: str, device: Device, folder: Path) -> dict[str, 
         ],
         folder,
     )
-    return msgspec.json.decode((folder / "netlist.json").read_bytes())["modules"][top]
+    return read_module(folder / "netlist.json", top)
 
 
 def _shortages(resources: Resources, device: Device) -> list[str]:

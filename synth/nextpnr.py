@@ -12,7 +12,8 @@ import msgspec
 
 from coopmc.errors import InputError, ToolError
 from coopmc.golden.cache import cached_folder, digest
-from coopmc.golden.tools import run_tool
+from coopmc.golden.tools import failure, run_tool
+from coopmc.rtl.yosys import JsonModule
 from coopmc.synth.devices import Device
 
 _FLAGS = "--seed 1 --timing-allow-fail --json design.json --report report.json"
@@ -46,7 +47,7 @@ def tool_version(family: str) -> str:
         ) from None
 
 
-def place_and_route(module: dict[str, Any], device: Device, folder: Path) -> Timing:
+def place_and_route(module: JsonModule, device: Device, folder: Path) -> Timing:
     """Time a module of yosys's JSON netlist between registers, working in `folder`."""
     module = _between_registers(module, device.family)
     (folder / "design.json").write_bytes(msgspec.json.encode({"modules": {"top": module}}))
@@ -54,7 +55,7 @@ def place_and_route(module: dict[str, Any], device: Device, folder: Path) -> Tim
     done = _run(device.family, flags, folder, _compiled(device.family))
     if done.returncode:
         _check_packed_size(done.stdout, device)
-        raise _failure(done)
+        raise failure("nextpnr", done)
     report = json.loads((folder / "report.json").read_text())
     if not report["fmax"]:
         raise ToolError("nextpnr found no path between two registers")
@@ -64,7 +65,7 @@ def place_and_route(module: dict[str, Any], device: Device, folder: Path) -> Tim
     )
 
 
-def _between_registers(module: dict[str, Any], family: str) -> dict[str, Any]:
+def _between_registers(module: JsonModule, family: str) -> JsonModule:
     """Replace each port bit but the clock with a flip-flop, as a user's design would have there.
 
     Synthesis is over, and nextpnr removes nothing, so these need no pins: one that drives an input
@@ -90,14 +91,14 @@ def _between_registers(module: dict[str, Any], family: str) -> dict[str, Any]:
     return module | {"ports": {"clk": clk}, "cells": module["cells"] | registers}
 
 
-def _signals_on(path: list[dict[str, Any]], module: dict[str, Any]) -> list[str]:
+def _signals_on(path: list[dict[str, Any]], module: JsonModule) -> list[str]:
     """The signals on a path that still have their names from the Verilog, and where it ends."""
     nets = [step["net"] for step in path if "net" in step]
     names = dict.fromkeys([*nets, _register_name(path[-1]["to"]["cell"], module)])
     return [name for name in names if "$" not in name]
 
 
-def _register_name(placed: str, module: dict[str, Any]) -> str:
+def _register_name(placed: str, module: JsonModule) -> str:
     pins = {name: cell["connections"] for name, cell in module["cells"].items()}
     # An iCE40's logic cell is named after its flip-flop, or after the LUT that feeds it.
     cell = re.sub("_(DFF)?LC$", "", placed)
@@ -125,7 +126,7 @@ def _compiled(family: str) -> Path:
     def build(folder: Path) -> None:
         done = _run(family, "--version", folder, folder)
         if done.returncode:
-            raise _failure(done)
+            raise failure("nextpnr", done)
 
     key = digest(tool_version(family), importlib.metadata.version("wasmtime"))
     return cached_folder("nextpnr", key, build)
@@ -138,9 +139,3 @@ def _run(family: str, flags: str, folder: Path, compiled: Path) -> subprocess.Co
     )
     command = [sys.executable, "-c", runner, *flags.split()]
     return run_tool("nextpnr", command, folder, variables={"YOWASP_CACHE_DIR": str(compiled)})
-
-
-def _failure(done: subprocess.CompletedProcess[str]) -> ToolError:
-    lines = done.stdout.strip().splitlines() or [f"exit status {done.returncode}"]
-    cause = next((line for line in lines if "ERROR" in line), lines[-1])
-    return ToolError(f"nextpnr failed: {cause.strip()}")

@@ -93,7 +93,7 @@ class Harness(NamedTuple):
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _call(
+def call_harness(
     typing: Any,
     function: Any,
     instance: Any,
@@ -116,7 +116,7 @@ def _run(harness: Harness, codec: Codec, rows: int, count: int, numerators: int)
     if not harness.function:
         raise RuntimeError("log_products needs the demand to state its factors")
     inputs, results = codec.codes.ctypes.data, codec.results.ctypes.data
-    if _call(harness.function, harness.instance, inputs, rows, count, numerators, results):
+    if call_harness(harness.function, harness.instance, inputs, rows, count, numerators, results):
         raise RuntimeError("the simulated core has stopped answering")
 
 

@@ -50,12 +50,3 @@ def reseed(state: Ints, banks: Ints, seed: int) -> None:
     state[:] = 2 * seed + 1
     for _ in range(WARM_UP_STEPS):
         step(state, banks, 1)
-
-
-@hot
-def run(state: Ints, banks: Ints, history: Ints) -> None:
-    """Fill each row of `history` with the state that one beat sees."""
-    for row in range(len(history)):
-        for bank in range(len(state)):
-            history[row, bank] = state[bank]
-        step(state, banks)

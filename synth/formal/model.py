@@ -8,8 +8,8 @@ from pathlib import Path
 from tabulate import tabulate
 
 from coopmc.golden.formats import Field
-from coopmc.rtl.yosys import run_yosys
-from coopmc.synth.formal.netlist import Module, add_taps
+from coopmc.rtl.yosys import JsonModule, run_yosys
+from coopmc.synth.formal.netlist import add_taps
 from coopmc.synth.formal.obligations import Obligation
 
 PROPERTIES = Path(__file__).with_name("properties")
@@ -48,7 +48,7 @@ _BUILD = (
 
 
 def build(
-    core: Module, reset_port: str, obligation: Obligation, folder: Path, seconds: float
+    core: JsonModule, reset_port: str, obligation: Obligation, folder: Path, seconds: float
 ) -> None:
     """Write `assertions.aig`, whose outputs mark failures, and `cover.aig`, with the cover."""
     add_taps(core, obligation.taps)
@@ -58,7 +58,7 @@ def build(
     run_yosys([line.format(name=obligation.name) for line in _BUILD], folder, seconds=seconds)
 
 
-def _header(core: Module, reset_port: str, obligation: Obligation) -> str:
+def _header(core: JsonModule, reset_port: str, obligation: Obligation) -> str:
     """What each module of properties includes. A wire that nothing drives is a free input."""
     widths = {name: len(port["bits"]) for name, port in core["ports"].items() if name != "clk"}
     columns = [column.name for column in obligation.shown]

@@ -1,15 +1,12 @@
 """A core's Verilog as one flat module, and taps that bring its inner wires out as ports."""
 
-import json
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from coopmc.errors import NoAnswerError
-from coopmc.rtl.yosys import run_yosys
-
-Module = dict[str, Any]  # as yosys's JSON has it: a net is a number, and a constant a string
+from coopmc.rtl.yosys import JsonModule, read_module, run_yosys
 
 
 @dataclass(frozen=True)
@@ -42,8 +39,8 @@ def flatten(verilog: str, top: str, folder: Path, seconds: float) -> None:
     run_yosys(script, folder, seconds=seconds)
 
 
-def read_flat(folder: Path, top: str) -> Module:
-    module: Module = json.loads((folder / "flat.json").read_text())["modules"][top]
+def read_flat(folder: Path, top: str) -> JsonModule:
+    module = read_module(folder / "flat.json", top)
     clock = module["ports"].get("clk", {}).get("bits")
     for cell in module["cells"].values():
         # An AIGER file has one clock, and would hide such a fault.
@@ -53,7 +50,7 @@ def read_flat(folder: Path, top: str) -> Module:
     return module
 
 
-def add_taps(module: Module, taps: tuple[Tap, ...]) -> None:
+def add_taps(module: JsonModule, taps: tuple[Tap, ...]) -> None:
     wires, ports = module["netnames"], module["ports"]
     used = (bit for wire in wires.values() for bit in wire["bits"] if isinstance(bit, int))
     unused = count(max(used) + 1)
@@ -85,7 +82,7 @@ def add_taps(module: Module, taps: tuple[Tap, ...]) -> None:
             ports[f"{tap.name}_forced"] = {"direction": "input", "bits": forced[tap]}
 
 
-def _nets(wires: Module, name: str) -> list[int | str]:
+def _nets(wires: dict[str, Any], name: str) -> list[int | str]:
     if name not in wires:
         raise NoAnswerError(f"the proof needs the inner wire {name}, which the Verilog lacks")
     return list(wires[name]["bits"])

@@ -9,10 +9,20 @@ from sympy.polys import galoistools
 import chi_square
 from coopmc.golden.cores.gibbs import GibbsSpec
 from coopmc.golden.designs.generator import PERIOD_FACTORS, design_generator
+from coopmc.golden.jit import hot
 from coopmc.golden.models.constants import seeded_model
-from coopmc.golden.models.generator import bank_table, run, step
+from coopmc.golden.models.generator import bank_table, step
 
 WIDE = design_generator([3] * 200)
+
+
+@hot
+def record(state, banks, history):
+    """Fill each row of `history` with the state that one beat sees."""
+    for row in range(len(history)):
+        for bank in range(len(state)):
+            history[row, bank] = state[bank]
+        step(state, banks)
 
 
 def stepped(design, bank, word, warming=0):
@@ -102,7 +112,7 @@ def test_no_two_bits_are_correlated(lag):
     spec, beats = GibbsSpec(labels=16), 200_000
     core = seeded_model(spec, 0)
     history = np.empty((beats + lag, len(core.state)), np.int64)
-    run(core.state, core.banks, history)
+    record(core.state, core.banks, history)
     bits = [
         history[:, s.bank] >> (s.offset + bit) & 1
         for s in spec.generator.slices

@@ -25,6 +25,10 @@ def worst_effects(core, **options):
     return {flip_flop: Effect(effects.max()) for flip_flop, effects in struck.items()}
 
 
+def lasts(effect):
+    return effect >= Effect.SEED_LOST
+
+
 def flip_flops(core, **options):
     named = resolve_core(core, **options)
     return find_flip_flops(named.emit(), named.name)
@@ -50,7 +54,7 @@ def copies(found):
 )
 def test_no_single_upset_does_lasting_harm_to_a_hardened_core(core, options):
     worst = worst_effects(core, harden=True, **options)
-    assert {each: effect for each, effect in worst.items() if effect.lasts} == {}
+    assert {each: effect for each, effect in worst.items() if lasts(effect)} == {}
     assert {worst[each] for each in copies(worst)} == {Effect.NONE}
     assert {e for each, e in worst.items() if each.group == GENERATOR} >= {Effect.OTHER_LABELS}
 
@@ -60,14 +64,14 @@ def test_no_single_upset_does_lasting_harm_to_a_hardened_core(core, options):
 )
 def test_a_plain_core_fails_in_just_the_flip_flops_that_hardening_copies(core, options):
     worst = worst_effects(core, **options)
-    harmful = Counter(each.group for each, effect in worst.items() if effect.lasts)
+    harmful = Counter(each.group for each, effect in worst.items() if lasts(effect))
     assert harmful[DATA_PATH] == 0
     assert harmful[GENERATOR] == 1  # the one bit that seed 0 sets
     assert set(worst.values()) >= set(Effect) - {Effect.HANG, Effect.EXTRA_LABEL}
 
     protected = len(copies(flip_flops(core, harden=True, **options))) // 3
     # One beat too many overfills the queue only if it completes a distribution.
-    spared = [each for each in worst if each.register == "going" and not worst[each].lasts]
+    spared = [each for each in worst if each.register == "going" and not lasts(worst[each])]
     assert harmful[CONTROL] + len(spared) == protected
 
 

@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
+import core_cases
 from coopmc.api import generate, read_manifest
 from coopmc.errors import NoAnswerError
 from coopmc.manifest import resolve_core
@@ -25,6 +27,8 @@ SCAN = resolve_core("sequential-sampler", **TINY)
 NORM_TREE = resolve_core("norm-tree", labels=3, input_bits=4)
 DYNORM = resolve_core("dynorm", labels=4, lanes=2, input_bits=4)
 
+case = partial(core_cases.case, slow=True)
+
 
 def settle(core, name, verilog=None, seconds=PATIENCE, **changes):
     (obligation,) = (each for each in obligations(core.spec) if each.name == name)
@@ -38,11 +42,6 @@ def edited(verilog, block, pattern, replacement):
     changed = re.sub(pattern, replacement, module, count=1)
     assert changed != module
     return verilog.replace(module, changed)
-
-
-def case(core, slow=True, **options):
-    name = "-".join([core, *(f"{key}={value}" for key, value in options.items())])
-    return pytest.param(core, options, id=name, marks=[pytest.mark.signoff] * slow)
 
 
 @pytest.mark.parametrize(
