@@ -1,14 +1,11 @@
 """Time to an error of 0.01 on the ALARM network, beside pyAgrum. CPU seconds, on one thread."""
 
-import argparse
 import json
-import os
-import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyagrum
-from tabulate import tabulate
+from common import cpu_timed, data_parser, show, worst_marginal_error
 
 from coopmc.api import run
 
@@ -22,37 +19,28 @@ class Timing(NamedTuple):
     updates: int | None
 
 
-def worst_error(case: dict[str, Any], marginals: Any) -> float:
-    return max(
-        abs(marginals[variable][state] - exact)
-        for variable, marginal in case["marginals"].items()
-        for state, exact in marginal.items()
-    )
-
-
 def ours(path: Path, case: dict[str, Any], **options: Any) -> Timing:
     """The whole call: reading the file, planning, and sampling until the diagnostics pass."""
     options |= {"evidence": case["evidence"], "threads": 1}
     run("bn", path, **options | {"tolerance": 0.1, "schedule": "blocked"})  # loads the kernels
-    started = time.process_time()
-    result = run("bn", path, **options)
-    seconds = time.process_time() - started
-    return Timing(seconds, worst_error(case, result.marginals), result.updates)
+    result, seconds = cpu_timed(run, "bn", path, **options)
+    return Timing(seconds, worst_marginal_error(case, result.marginals), result.updates)
 
 
 def peer(engine: Any, case: dict[str, Any]) -> Timing:
+    def posteriors() -> dict[str, Any]:
+        engine.makeInference()
+        return {variable: engine.posterior(variable) for variable in case["marginals"]}
+
     engine.setEvidence(case["evidence"])
-    started = time.process_time()
-    engine.makeInference()
-    tables = {variable: engine.posterior(variable) for variable in case["marginals"]}
-    seconds = time.process_time() - started
+    tables, seconds = cpu_timed(posteriors)
     marginals = {
         variable: dict(zip(table.variable(0).labels(), table.tolist(), strict=True))
         for variable, table in tables.items()
     }
     is_gibbs = isinstance(engine, pyagrum.GibbsSampling)
     updates = engine.nbrIterations() * engine.nbrDrawnVar() if is_gibbs else None
-    return Timing(seconds, worst_error(case, marginals), updates)
+    return Timing(seconds, worst_marginal_error(case, marginals), updates)
 
 
 def peer_gibbs(network: Any, case: dict[str, Any]) -> Timing:
@@ -70,10 +58,7 @@ def peer_gibbs(network: Any, case: dict[str, Any]) -> Timing:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    folder = os.environ.get("COOPMC_DATA")
-    parser.add_argument("--data", type=Path, default=folder, required=not folder)
-    data = parser.parse_args().data / "bn"
+    data = data_parser(__doc__).parse_args().data / "bn"
     path = data / "alarm.bif"
     case = json.loads((data / "exact-marginals.json").read_text())[path.name]
 
@@ -98,8 +83,7 @@ def main() -> None:
         )
         for name, (seconds, error, updates) in timings.items()
     ]
-    headers = ("method", "seconds", "worst error", "M updates/s", f"less time to {TARGET}")
-    print(tabulate(rows, headers, "github", disable_numparse=True))
+    show(rows, "method", "seconds", "worst error", "M updates/s", f"less time to {TARGET}")
 
 
 if __name__ == "__main__":

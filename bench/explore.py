@@ -1,6 +1,5 @@
 """`explore` on three real workloads: its time, and whether its choice holds on other seeds."""
 
-import argparse
 import json
 import os
 import subprocess
@@ -8,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+from common import data_parser
 from tabulate import tabulate
 
 from coopmc.api import verify
@@ -62,8 +62,7 @@ def row(workload: str, files: list[Path], folder: Path) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the public data sets' folder")
+    parser = data_parser(__doc__)
     parser.add_argument("-o", "--output", type=Path, default=Path("out"), help="for the reports")
     parser.add_argument("workloads", nargs="*", default=list(CASES))
     given = parser.parse_args()

@@ -7,13 +7,14 @@ the better of the two at every count.
 
 import argparse
 import os
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from hardware import YARDSTICK, show
+from common import show
+from hardware import YARDSTICK
 
 from coopmc.api import FpgaReport, make_spec, synth
+from coopmc.golden.tools import ToolPool
 
 DESIGNS: dict[str, dict[str, Any]] = {
     "gumbel": {},
@@ -57,7 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--labels", type=int, nargs="+", default=[16, 64])
     counts = parser.parse_args().labels
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ToolPool(os.cpu_count()) as pool:
         deepest = list(pool.map(partial(deepest_is_better, counts[0]), DESIGNS))
         for labels in counts:
             show(list(pool.map(partial(row, labels), DESIGNS, deepest)), *HEADERS)

@@ -1,13 +1,10 @@
 """`graph-engine` on the public networks: its Verilog's cycles, at its routed ECP5 clock."""
 
-import argparse
 import json
-import os
-import time
 from pathlib import Path
 from typing import Any
 
-from hardware import show
+from common import cpu_timed, data_parser, show, worst_marginal_error
 
 from coopmc.api import run, synth
 from coopmc.manifest import resolve_core
@@ -24,15 +21,12 @@ SWEEPS = 1000
 def network_row(path: Path, case: dict[str, Any]) -> list[Any]:
     """A whole run, beside the CPU seconds that `float` takes on one thread."""
     options = {"evidence": case["evidence"], "threads": 1}
-    started = time.process_time()
-    run("bn", path, **options)
-    software = time.process_time() - started
+    _, software = cpu_timed(run, "bn", path, **options)
     result = run("bn", path, backend="engine", target="ecp5", **options)
-    timed, exact = result.engine, case["marginals"]
-    errors = [abs(result.marginals[name][s] - p) for name in exact for s, p in exact[name].items()]
+    timed = result.engine
     return [
         path.stem,
-        f"{max(errors):.4f}",
+        f"{worst_marginal_error(case, result.marginals):.4f}",
         f"{timed.cycles / result.updates:.2f}",
         f"{timed.cycles / 1e6:.3g}",
         f"{timed.clock_mhz:.0f}",
@@ -51,10 +45,7 @@ def cycles_per_update(path: Path, **options: Any) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    folder = os.environ.get("COOPMC_DATA")
-    parser.add_argument("--data", type=Path, default=folder, required=not folder)
-    data = parser.parse_args().data / "bn"
+    data = data_parser(__doc__).parse_args().data / "bn"
     cases = json.loads((data / "exact-marginals.json").read_text())
 
     fpga = synth("graph-engine", target="ecp5")

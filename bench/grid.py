@@ -1,15 +1,13 @@
 """Grid MRF speed on one thread, beside THRML, and how time and memory grow with the picture."""
 
-import argparse
 import os
-import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from common import cpu_timed, data_parser
 from tabulate import tabulate
 
 from coopmc.api import run
@@ -29,12 +27,8 @@ CASES = {
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:
     """The least processor time of three runs, of which the first may compile; and a result."""
-    seconds = []
-    for _ in range(3):
-        started = time.process_time()
-        result = job()
-        seconds.append(time.process_time() - started)
-    return min(seconds), result
+    results, seconds = zip(*(cpu_timed(job) for _ in range(3)), strict=True)
+    return min(seconds), results[-1]
 
 
 def thrml_job(model: GridModel, start: np.ndarray) -> Callable[[], float]:
@@ -105,10 +99,7 @@ def growth_table(left: np.ndarray, right: np.ndarray) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    folder = os.environ.get("COOPMC_DATA")
-    parser.add_argument("--data", type=Path, default=folder, required=folder is None)
-    data = parser.parse_args().data
+    data = data_parser(__doc__).parse_args().data
     if hasattr(os, "sched_setaffinity"):  # XLA starts a thread for each core that it may use
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     left, right = (read_picture(data / f"stereo/tsukuba-im{side}.png", side).rgb() for side in "LR")

@@ -8,8 +8,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from common import show
 from matplotlib.figure import Figure
-from tabulate import tabulate
 
 from coopmc.api import Report, make_spec, synth
 
@@ -43,10 +43,6 @@ def cells(report: Report) -> list[str]:
         f"{100 * report.mean_tv:.2f} / {100 * report.worst_tv:.2f}",
         f"{per_area(report):,.1f}",
     ]
-
-
-def show(rows: list[list[str]], *headers: str) -> None:
-    print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n", flush=True)
 
 
 def by_labels(counts: list[int]) -> None:

@@ -1,18 +1,15 @@
 """LDA beside tomotopy, on one thread, and the cost of a corpus of Enron's size."""
 
-import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tomotopy
+from common import cpu_timed, data_parser
 from scipy import sparse
 from tabulate import tabulate
 
@@ -33,16 +30,11 @@ print(status.split("VmHWM:")[1].split()[0], file=sys.stderr)
 """
 
 
-def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    started = time.process_time()
-    return work(), time.process_time() - started
-
-
 def ours(counts: Any, topics: int, sweeps: int, backend: str) -> tuple[float, float]:
     """The log-likelihood and the seconds, which include setting up and the whole curve."""
     options = {"topics": topics, "alpha": ALPHA, "beta": BETA, "backend": backend, "threads": 1}
     run("lda", counts, sweeps=1, **options)  # compiles, and sizes the core
-    result, seconds = timed(lambda: run("lda", counts, sweeps=sweeps, **options))
+    result, seconds = cpu_timed(run, "lda", counts, sweeps=sweeps, **options)
     return result.log_likelihood_per_token, seconds
 
 
@@ -54,7 +46,7 @@ def peer(counts: Any, topics: int, sweeps: int) -> tuple[float, float]:
     for words, repeats in zip(rows.rows, rows.data, strict=True):
         model.add_doc(np.repeat(words, repeats).astype(str).tolist())
     model.train(0, workers=1)
-    _, seconds = timed(lambda: model.train(sweeps, workers=1))
+    _, seconds = cpu_timed(model.train, sweeps, workers=1)
     return model.ll_per_word, seconds
 
 
@@ -99,7 +91,7 @@ def size_table(topics: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         paths = write_enron_sized(Path(folder))
         for format, backend in [*((format, "float") for format in paths), ("uci", "fixed")]:
-            _, loading = timed(lambda path=paths[format]: read_corpus(path))
+            _, loading = cpu_timed(read_corpus, paths[format])
             command = [sys.executable, "-c", MEASURED_RUN, "run", "lda", paths[format], "--json"]
             command += ["--topics", str(topics), "--sweeps", "2", "--backend", backend]
             command += ["-o", Path(folder, "model.npz")]
@@ -111,9 +103,7 @@ def size_table(topics: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    data = os.environ.get("COOPMC_DATA")
-    parser.add_argument("--data", type=Path, default=data, required=not data, help="holds corpus/")
+    parser = data_parser(__doc__)
     parser.add_argument("--topics", type=int, default=128)
     parser.add_argument("--sweeps", type=int, default=60)
     given = parser.parse_args()

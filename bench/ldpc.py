@@ -1,6 +1,5 @@
 """McWBF beside the `ldpc` package's belief propagation, on the same frames and one thread each."""
 
-import argparse
 import sys
 import time
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from common import cpu_timed, data_parser
 from scipy import sparse, special
 from tabulate import tabulate
 
@@ -34,9 +34,8 @@ Decoder = Callable[[Code, Any, float], tuple[Any, float]]
 
 def ours(code: Code, received: Any, deviation: float, **options: Any) -> tuple[Any, float]:
     """The whole call is timed. It is not told the noise."""
-    started = time.process_time()
-    words = run("ldpc", code, received, threads=1, **options).words
-    return words, time.process_time() - started
+    result, seconds = cpu_timed(run, "ldpc", code, received, threads=1, **options)
+    return result.words, seconds
 
 
 def peer(code: Code, received: Any, deviation: float, **options: Any) -> tuple[Any, float]:
@@ -119,14 +118,14 @@ def curves(code: Code, most_frames: int) -> Curves:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of the alist files")
+    parser = data_parser(__doc__)
     parser.add_argument("--frames", type=int, default=20_000)
     parser.add_argument("--plot", type=Path, help="where to draw the error curves")
     arguments = parser.parse_args()
-    print(speeds(arguments.data, arguments.frames), flush=True)
+    folder = arguments.data / "ldpc"
+    print(speeds(folder, arguments.frames), flush=True)
     if arguments.plot:
-        code = read_code(arguments.data / f"{PAPERS_CODE}.alist")
+        code = read_code(folder / f"{PAPERS_CODE}.alist")
         arguments.plot.write_bytes(encode_plot(curves(code, arguments.frames), arguments.plot))
 
 

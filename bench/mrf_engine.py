@@ -3,7 +3,7 @@
 import argparse
 
 import numpy as np
-from tabulate import tabulate
+from common import show
 
 from coopmc.api import make_spec, run, synth
 from coopmc.golden.engines.mrf.versions import VERSIONS
@@ -11,10 +11,6 @@ from coopmc.studies.reproduce.end_to_end import PAPER
 
 TSUKUBA = (288, 384, 16)
 PGMA_UPDATES_PER_SECOND = 44.6e6
-
-
-def show(rows: list[list[str]], *headers: str) -> None:
-    print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n", flush=True)
 
 
 def table_iv() -> None:

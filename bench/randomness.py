@@ -3,6 +3,7 @@
 Needs `dieharder` on PATH. It reads about 40 GB, in about a quarter of an hour.
 """
 
+import argparse
 import subprocess
 from collections import Counter
 from contextlib import suppress
@@ -44,6 +45,7 @@ def consumed_bits(state: Ints, banks: Ints, slices: Ints, widths: Ints, beats: i
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     spec = GibbsSpec(labels=64)
     core = seeded_model(spec, spec.seed)
     widths = np.array([piece.bits for piece in spec.generator.slices])

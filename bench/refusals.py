@@ -1,5 +1,6 @@
 """How soon the command line refuses hostile files, in 1 GB of address space."""
 
+import argparse
 import bz2
 import gzip
 import io
@@ -158,6 +159,7 @@ def refusal(case: Case, folder: Path) -> tuple[int, str, resource.struct_rusage]
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     rows = []
     for case in CASES:
         with tempfile.TemporaryDirectory() as folder:

@@ -3,6 +3,7 @@
 Processes are spawned, since a fork is not safe once a notebook or a library has started threads.
 """
 
+import argparse
 import multiprocessing
 import os
 import tempfile
@@ -47,6 +48,7 @@ def in_processes(judge: Judge, runs: int) -> list[Outcome]:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     ways = {
         "loop": in_a_loop,
         "runner": by_the_runner,

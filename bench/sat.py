@@ -3,18 +3,15 @@
 The peer is the probSAT walk inside CaDiCaL, if `cadical` is on the path.
 """
 
-import argparse
-import os
 import re
 import shutil
 import subprocess
-import time
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from common import cpu_timed, data_parser, show
 from tabulate import tabulate
 
 from coopmc.api import run
@@ -27,14 +24,11 @@ PEER, PEER_ROUNDS = "CaDiCaL's walk", 12  # which make about as many flips
 TURNS = 3
 
 
-def timed(*arguments: Any, **options: Any) -> tuple[Any, float]:
-    started = time.process_time()
-    return run(*arguments, **options), time.process_time() - started
-
-
 def flip_rate(formula: Formula, backend: str, flips: int) -> float:
     run("sat", formula, backend=backend, max_flips=1)  # loads the kernel and sizes the core
-    result, seconds = timed("sat", formula, backend=backend, terminate=False, max_flips=flips)
+    result, seconds = cpu_timed(
+        run, "sat", formula, backend=backend, terminate=False, max_flips=flips
+    )
     return result.updates / seconds
 
 
@@ -65,20 +59,20 @@ def flip_rates() -> str:
     return tabulate(rows, ("search", "M flips/s", "× CaDiCaL"), "github", ("", ".1f", ".2f"))
 
 
-def satlib(folder: Path, seeds: int) -> str:
+def satlib(folder: Path, seeds: int) -> None:
     rows = []
     for path in sorted(folder.glob("*.cnf")):
         formula = read_dimacs(path)
         runs = 1 if path.name.startswith("uuf") else seeds
-        results, seconds = zip(*(timed("sat", formula, seed=n) for n in range(runs)), strict=True)
+        timings = [cpu_timed(run, "sat", formula, seed=n) for n in range(runs)]
+        results, seconds = zip(*timings, strict=True)
         solved, flips = sum(each.succeeded for each in results), [each.updates for each in results]
         counts = f"{np.median(flips):,.0f}", f"{max(flips):,}"
         rows.append((path.stem, f"{solved} of {runs}", *counts, f"{max(seconds):.3f}"))
-    headers = ("formula", "solved", "median flips", "most flips", "most seconds")
-    return tabulate(rows, headers, "github", disable_numparse=True)
+    show(rows, "formula", "solved", "median flips", "most flips", "most seconds")
 
 
-def sorts() -> str:
+def sorts() -> None:
     rows = []
     for size, backend, rate in (
         (1000, "float", 0.0),
@@ -89,21 +83,20 @@ def sorts() -> str:
     ):
         numbers = np.random.default_rng(1).permutation(size)
         run("sort", [2, 1], backend=backend)
-        result, seconds = timed("sort", numbers, backend=backend, fault_rate=rate)
+        result, seconds = cpu_timed(run, "sort", numbers, backend=backend, fault_rate=rate)
         cost = f"{result.updates:,}", f"{seconds:.3f}"
         rows.append((f"{size:,}", f"`{backend}`", f"{rate:.0%}", *cost))
-    headers = ("numbers", "backend", "faults", "swaps", "seconds")
-    return tabulate(rows, headers, "github", disable_numparse=True)
+    show(rows, "numbers", "backend", "faults", "swaps", "seconds")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=os.environ.get("COOPMC_DATA"))
+    parser = data_parser(__doc__, required=False)
     parser.add_argument("--seeds", type=int, default=100, help="runs on each of SATLIB's formulas")
     given = parser.parse_args()
-    print(flip_rates(), sorts(), sep="\n\n", end="\n\n", flush=True)
+    print(flip_rates(), end="\n\n", flush=True)
+    sorts()
     if given.data:
-        print(satlib(given.data / "sat", given.seeds))
+        satlib(given.data / "sat", given.seeds)
 
 
 if __name__ == "__main__":

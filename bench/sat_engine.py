@@ -1,11 +1,9 @@
-"""`sat-engine` on a folder of formulas, beside the software, and then its size and clock."""
+"""`sat-engine` on SATLIB's formulas, beside the software, and then its size and clock."""
 
-import argparse
 import statistics
-import time
 from pathlib import Path
 
-from hardware import show
+from common import cpu_timed, data_parser, show
 
 from coopmc.api import run, synth
 from coopmc.formats.dimacs import read_formula
@@ -46,9 +44,8 @@ def cycles_per_flip(formula: Formula, **capacity: int) -> float:
 def software_flips_per_second(formula: Formula) -> float:
     """In CPU time, over one run that is long enough for its set-up not to count."""
     run("sat", formula, max_flips=1)  # loads the kernels
-    started = time.process_time()
-    flips = run("sat", formula, max_flips=10**7, terminate=False).updates
-    return flips / (time.process_time() - started)
+    result, seconds = cpu_timed(run, "sat", formula, max_flips=10**7, terminate=False)
+    return result.updates / seconds
 
 
 def by_formula(paths: list[Path], runs: int, flips: int) -> None:
@@ -86,14 +83,14 @@ def by_target(path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="a folder of SATLIB's files")
+    parser = data_parser(__doc__)
     parser.add_argument("--runs", type=int, default=101)
     parser.add_argument("--max-flips", type=int, default=2_000_000)
     asked = parser.parse_args()
-    paths = [path for path in sorted(asked.data.glob("*.cnf")) if not path.stem.startswith("uuf")]
+    folder = asked.data / "sat"
+    paths = [path for path in sorted(folder.glob("*.cnf")) if not path.stem.startswith("uuf")]
     by_formula(paths, asked.runs, asked.max_flips)
-    by_target(asked.data / "uf100-01.cnf")
+    by_target(folder / "uf100-01.cnf")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 import numpy as np
-from tabulate import tabulate
+from common import show
 
 from coopmc import api
 from coopmc.manifest import resolve_core
@@ -23,10 +23,6 @@ SIZES = [
     {"labels": 16, "sampler": "pipe-tree"},
     {"labels": 16, "sampler": "sequential", "lanes": 1},
 ]
-
-
-def show(rows: list[list[str]], *headers: str) -> None:
-    print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n", flush=True)
 
 
 def single() -> None:

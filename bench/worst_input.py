@@ -1,5 +1,7 @@
 """Search for the input on which a core errs most, to see how far past the suite's worst it gets."""
 
+import argparse
+
 import numpy as np
 from tabulate import tabulate
 
@@ -39,6 +41,7 @@ def climbed(spec: GibbsSpec, codes: np.ndarray, rng: np.random.Generator) -> flo
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     rng, rows = np.random.default_rng(0), []
     for name, options in CORES.items():
         spec = GibbsSpec(labels=64, **options)
