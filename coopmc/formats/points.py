@@ -144,6 +144,8 @@ def _labels_in_text(name: str, text: str, rows: int) -> NDArray[Any]:
     found = split_rows(name, text, separator_of(text) or "\t")  # a label may have spaces
     table = [[cell.strip() for cell in row] for _, row in found if any(row)]
     spare = len(table) - rows if 0 < len(table) - rows <= _MOST_TITLES else 0
+    if table and table[0][-1].lower() in _LABEL_NAMES:  # even if a label is then missing
+        spare = spare or int(all(row[-1] != table[0][-1] for row in table[1:]))
     titles, body = table[:spare], table[spare:]
     if len(set(map(len, body))) > 1:
         raise InputError(f"{name}: its rows differ in length; each must hold a label alone")
@@ -156,7 +158,8 @@ def _labels_in_text(name: str, text: str, rows: int) -> NDArray[Any]:
         cause = "its lines have several labels" if chosen else "no two lines are alike"
         raise InputError(f"{name}: {cause}; each must hold a label alone, or beside an id")
     [column] = chosen
-    above = [row[column] for row in titles if column < len(row)]
+    # pandas heads its index with an empty cell, and a nameless column with 0.
+    above = [row[column] for row in titles if column < len(row) and row[0]]
     recurs = any(cell and cell in columns[column] for cell in above)
     return np.array([*above * recurs, *columns[column]], object)
 

@@ -91,6 +91,9 @@ def test_words_of_a_text(saved):
         ),
         ("a.tsv", 'label\ttext\nspam\t"pear pear plum\nham\t\nham\t"fig"?\n'),
         ("a.jsonl", '{"id": 7, "text": "pear pear\\nplum"}\n{"text": ""}\n\n{"text": "fig"}\n'),
+        ("a.json", '[\n {"id": 7, "text": "pear pear plum"},\n {"text": null},\n "fig"\n]'),
+        ("a.csv", "document,content\n1,pear pear plum\n2,\n3,fig\n"),
+        ("a.csv", "text,by\npear pear plum,J S Bach\n,C P E Bach\nfig,P D Q Bach\n"),
     ],
 )
 def test_only_the_text_of_a_table_is_words(saved, name, content):
@@ -105,7 +108,11 @@ def test_only_the_text_of_a_table_is_words(saved, name, content):
         ("a.csv", "id,story\n1,pear\n", "name the column that holds the documents `text`"),
         ("a.csv", "id,text\n1,pear, plum\n", ":2: has 3 cells, and the header 2"),
         ("a.csv", 'id,text\n1,"pear\n2,plum\n', ":3: not a table"),
-        ("a.json", '["pear", "plum"]', "each line must be as"),
+        ("a.csv", "document,story\na.txt,pear plum\n", "name the column"),
+        ("a.csv", "document,term,count\n1,pear,2\n", "name the column"),
+        ("a.csv", "id,kind,story\n1,text,pear plum\n2,text,fig fig\n", "name the column"),
+        ("a.tsv", "review\tpear plum\nnews\tfig fig\n", "name the column"),
+        ("a.jsonl", '["pear", "plum"]\n["fig"]', "must hold records"),
     ],
 )
 def test_a_doubtful_table_is_read_only_as_lines(saved, name, content, message):

@@ -152,6 +152,7 @@ def test_true_labels_among_other_columns(tmp_path, text):
     [
         ("a,x\na,y\nb,y", "several labels"),
         ("1 a\n2 a\n3 b", "no two"),
+        ("label\na\na", "has 2 labels, for 3 rows"),
         ("a,x\na,y\nb,y,z", "differ"),
         ("1,a\n2,b\n3,a\n4,b\n5,a", "has 5 labels, for 3 rows"),
     ],
@@ -160,6 +161,11 @@ def test_doubtful_labels_are_refused(tmp_path, text, message):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         read_truth(tmp_path / "t.csv", 3)
+
+
+def test_true_labels_from_a_nameless_series_of_pandas(tmp_path):
+    (tmp_path / "t.csv").write_text(",0\n0,1\n1,0\n2,1\n")
+    assert read_truth(tmp_path / "t.csv", 3).tolist() == ["1", "0", "1"]
 
 
 def test_a_spoiled_first_number_is_not_taken_for_the_header(tmp_path):
