@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from coopmc.errors import InputError
 from coopmc.files import PathLike, check_writable, write_whole
 from coopmc.golden.cores.exp import options_without_effect
 from coopmc.golden.cores.options import chosen_options, flag, flags_for, options_of
@@ -55,6 +56,8 @@ def generate(
     An engine also gets a C header and, given a `model`, that model's image.
     """
     folder = Path(output)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: is not a folder; -o takes one, and --name names its files")
     check_writable(folder / "any")
     named = resolve_core(core, name, **options)
     contents = core_files(named, folder)

@@ -1,6 +1,7 @@
 """A named core, and its manifest."""
 
 import json
+import os
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -25,9 +26,6 @@ from coopmc.registry import component_class, make_spec, spec_class
 
 FORMAT = 1
 _MOST_BYTES = 4 << 20
-
-# A core by name, a spec, or the path of a manifest.
-CoreLike = str | CoreSpec | PathLike
 
 
 @dataclass(frozen=True)
@@ -119,15 +117,14 @@ class Core:
         return {**facts, "spec": store(spec)}
 
 
+# A core by name, a spec, the path of a manifest, or a manifest that has been read.
+CoreLike = str | CoreSpec | PathLike | Core
+
+
 def resolve_core(core: CoreLike, name: str | None = None, **options: Any) -> Core:
     """The core that a command's arguments mean."""
-    if isinstance(core, str) and not core.lower().endswith(".json"):
-        owner, settled = spec_class(core), None
-    else:
-        settled = (
-            Core(core, _default_name(core)) if isinstance(core, CoreSpec) else read_manifest(core)
-        )
-        owner = type(settled.spec)
+    settled = _settled(core)
+    owner = type(settled.spec) if settled else spec_class(str(core))
     wanted = {key: options.pop(key) for key in model_options(owner) if key in options}
     if settled and options:
         raise InputError(
@@ -147,6 +144,24 @@ def resolve_core(core: CoreLike, name: str | None = None, **options: Any) -> Cor
             settled, program=engine.compile(model), model_flags=tuple(flags_for(wanted))
         )
     return settled if name is None else replace(settled, name=name)
+
+
+def _settled(core: CoreLike) -> Core | None:
+    """None for a core's name, which leaves its options open."""
+    if isinstance(core, Core):
+        return core
+    if isinstance(core, CoreSpec):
+        return Core(core, _default_name(core))
+    if not isinstance(core, str | os.PathLike):
+        raise InputError(
+            f"expected a core's name, a spec or a manifest's path, not {type(core).__name__}"
+        )
+    path = Path(core)
+    if path.suffix.lower() == ".v":
+        raise InputError(f"{path}: give the manifest beside it, {path.with_suffix('.json')}")
+    if isinstance(core, str) and path.suffix.lower() != ".json":
+        return None
+    return read_manifest(path)
 
 
 def _default_name(spec: CoreSpec) -> str:

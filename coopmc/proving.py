@@ -43,6 +43,7 @@ class Proofs:
         for proof in self.proofs:
             verdict = "FAILED" if proof.verdict == "failed" else proof.verdict
             extent = f"{proof.bound} cycles" if proof.bound else "unbounded"
+            extent *= proof.verdict == "proved"
             lines.append(f"{verdict:9}  {extent:9}  {proof.name:10}  {proof.claim}")
         for proof in self.proofs:
             if proof.details:

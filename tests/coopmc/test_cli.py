@@ -9,7 +9,9 @@ import pytest
 
 from coopmc.api import generate
 from coopmc.errors import InputError
+from coopmc.proving import Proofs
 from coopmc.registry import CORES
+from coopmc.synth.formal.prover import Proof
 from coopmc.workloads import WORKLOADS
 
 
@@ -51,6 +53,13 @@ def test_a_bad_option_gets_one_message_and_writes_nothing(cli, tmp_path, options
     assert not list(tmp_path.iterdir())
 
 
+def test_generate_writes_to_a_folder(cli, tmp_path):
+    (tmp_path / "pick.v").write_text("mine")
+    status, _, error = cli("generate", "--labels", 4, "-o", tmp_path / "pick.v")
+    assert (status, (tmp_path / "pick.v").read_text()) == (2, "mine")
+    assert "pick.v: is not a folder; -o takes one" in error
+
+
 def test_generate_prints_its_manifest_and_files_as_json(cli, tmp_path):
     status, out, _ = cli("generate", "--labels", 16, "--name", "pick", "-o", tmp_path, "--json")
     printed = json.loads(out)
@@ -69,6 +78,17 @@ def test_generate_prints_its_manifest_and_files_as_json(cli, tmp_path):
 def test_verify_prints_its_counts_as_json(cli):
     status, out, _ = cli("verify", "norm-tree", "--labels", 3, "--sim", "icarus", "--json")
     assert (status, json.loads(out)["passed"], json.loads(out)["failed"]) == (0, 3, 0)
+
+
+def test_only_a_proof_that_holds_has_an_extent():
+    verdicts = [("proved", None), ("proved", 9), ("failed", None), ("undecided", None)]
+    proofs = Proofs("top", [Proof("p", "claim", bound, verdict) for verdict, bound in verdicts])
+    assert [line.split()[:-2] for line in proofs.text().splitlines()[:4]] == [
+        ["proved", "unbounded"],
+        ["proved", "9", "cycles"],
+        ["FAILED"],
+        ["undecided"],
+    ]
 
 
 def test_a_failed_write_leaves_the_earlier_files(tmp_path):

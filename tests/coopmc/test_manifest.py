@@ -146,6 +146,15 @@ def test_any_one_edit_is_refused_or_leaves_a_core_that_draws(tmp_path, path):
     assert outcomes["refused"] > outcomes["read"] > 0
 
 
+def test_what_stands_for_a_core():
+    core = read_manifest(STORED[0])
+    assert resolve_core(core) == resolve_core(str(STORED[0])) == core
+    with pytest.raises(InputError, match=r"give the manifest beside it, out/pick\.json"):
+        resolve_core("out/pick.v")
+    with pytest.raises(InputError, match="a manifest's path, not int"):
+        resolve_core(4)
+
+
 def test_a_manifest_takes_no_options_and_needs_its_verilog(tmp_path):
     core = generate("norm-tree", labels=2, output=tmp_path)
     with pytest.raises(InputError, match="drop --labels"):
