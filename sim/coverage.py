@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
+from coopmc.errors import ToolError
+
 # Verilator would leave out signals wider than 256 bits, which a beat often is.
 COVERAGE_FLAGS = ["--coverage-line", "--coverage-toggle", "--coverage-max-width", str(1 << 20)]
 
@@ -39,6 +41,8 @@ def read_coverage(data: str, verilog: str) -> Coverage:
         kinds[point["page"].startswith("v_toggle")].append(
             (int(point["l"]), point["o"], int(count))
         )
+    if not kinds[True]:  # any design has a clock that toggles
+        raise ToolError("Verilator reported no coverage")
     return Coverage(line=_measure(kinds[False], lines), toggle=_measure(kinds[True], lines))
 
 

@@ -28,13 +28,6 @@ _BUILD_FLAGS = {
     "icarus": [],
 }
 
-# The runner would let these settings of the caller's own cocotb or pytest run overrule ours.
-_NEUTRAL = (
-    *("PYTEST_CURRENT_TEST", "WAVES", "GUI"),
-    *("COCOTB_TEST_FILTER", "COCOTB_RANDOM_TEST_ORDER", "COCOTB_MAX_FAILURES", "COCOTB_RESOLVE_X"),
-    "COCOTB_REWRITE_ASSERTION_FILES",  # unless it is empty, pytest rewrites every module imported
-)
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -135,7 +128,7 @@ def _launch(
         action,
         json.dumps(arguments),
     ]
-    done = simulator.run(command, folder, **dict.fromkeys(_NEUTRAL, ""), **variables)
+    done = simulator.run(command, folder, **variables)
     return done.returncode, done.stdout
 
 

@@ -1,12 +1,12 @@
 """Seeded faults from yosys's `mutate`, all in one Verilog module, where a port selects one."""
 
-import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
+from coopmc.errors import ToolError
 from coopmc.golden.tools import scratch_folder
-from coopmc.rtl.yosys import run_yosys
+from coopmc.rtl.yosys import read_module, run_yosys
 
 MUTANT_PORT = "mutant_number"
 
@@ -64,11 +64,14 @@ def mutate(verilog: str, top: str, count: int, seed: int) -> Mutated:
             f"mutate -list {count} -seed {seed % 2**31} -o mutations.txt",
         ]
         run_yosys(listing, folder)
-        listed = list(_LISTED.finditer((folder / "mutations.txt").read_text()))
+        text = (folder / "mutations.txt").read_text()
+        listed = list(_LISTED.finditer(text))
+        if not listed or len(listed) != len(text.splitlines()):
+            raise ToolError("yosys listed no mutants, or some in an unknown form")
         control = f"-ctrl {MUTANT_PORT} {len(listed).bit_length()}"
         changes = [f"mutate {control} {n} {each[0]}" for n, each in enumerate(listed, 1)]
         run_yosys(["read_rtlil core.il", *changes, "write_verilog -noattr mutated.v"], folder)
-        cells = json.loads((folder / "core.json").read_bytes())["modules"][top]["cells"]
+        cells = read_module(folder / "core.json", top)["cells"]
         lines = verilog.split("\n")
         mutants = [
             _described(n, each, cells[each["cell"]], lines) for n, each in enumerate(listed, 1)
