@@ -1,7 +1,7 @@
 """What the cores behind AXI4-Stream share, and the paper's three samplers as cores."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -80,13 +80,14 @@ class SamplingSpec(PipelineSpec):
     def draw(self, distributions: Iterable[ArrayLike], seed: int | None = None) -> Ints:
         """The labels that the hardware draws after `seed`, bit for bit; -1 where it draws none.
 
-        `distributions` is a 2-D array of input codes, or a list of rows of any lengths.
+        `distributions` is a row of input codes, a 2-D array of them, or rows of any lengths.
         """
         from coopmc.golden.models.constants import seeded_model
         from coopmc.golden.models.core import draw_rows
 
         model = seeded_model(self, self.seed if seed is None else _SEED.checked("seed", seed))
-        whole = isinstance(distributions, np.ndarray)
+        is_one_row = isinstance(distributions, Sequence) and any(map(np.isscalar, distributions))
+        whole = is_one_row or isinstance(distributions, np.ndarray)
         labels = [np.empty(0, np.int64)]
         for rows in [distributions] if whole else ([row] for row in distributions):
             drawn = draw_rows(model, self._rows(rows), self.design.values.bits)

@@ -182,6 +182,11 @@ def test_codes_that_the_core_cannot_take_are_refused(codes):
             use()
 
 
+def test_a_flat_list_is_one_distribution():
+    spec = GibbsSpec(labels=2)
+    assert spec.draw([-500, 500]).tolist() == spec.draw(np.array([-500, 500])).tolist() == [1]
+
+
 def test_encoding_refuses_what_does_not_fit():
     assert LOG.encode([np.log(2), -np.inf]).tolist() == [4, -16]
     for nats in (3.0, np.nan, np.inf):
