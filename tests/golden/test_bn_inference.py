@@ -18,6 +18,7 @@ from coopmc.golden.workloads.bn.convergence import Goal
 from coopmc.golden.workloads.bn.feasible import Constraints
 from coopmc.golden.workloads.bn.graph import Graph
 from coopmc.golden.workloads.bn.inference import infer
+from coopmc.golden.workloads.bn.network import Network
 from coopmc.golden.workloads.diagnostics import diagnose, diagnose_visits
 from networks import joint_table, network_of, random_network, worst_error
 
@@ -193,3 +194,26 @@ def test_diagnosis_from_counts_agrees_with_arviz_and_with_theory():
     assert ours.r_hat == pytest.approx(theirs.r_hat, abs=1e-9)
     assert ours.effective_samples == pytest.approx(theirs.effective_samples, rel=0.4)
     assert ours.effective_samples == pytest.approx(32 * 8 * length * flip / (1 - flip), rel=0.4)
+
+
+COIN = {"variables": ["coin"], "states": [[0, 1]], "factors": [([0], [1, 3])]}
+
+
+def test_a_network_may_be_written_in_lists():
+    network = Network(**COIN)
+    assert network.states == (("0", "1"),)
+    assert sample(network).marginals[0] == pytest.approx([0.25, 0.75], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"states": [["a", "a"]]}, "coin has two states of one name"),
+        ({"factors": [(["coin"], [1, 3])]}, "by number"),
+        ({"evidence": {"coin": "1"}}, "by number"),
+        ({"evidence": {0: 2}}, "that the network lacks"),
+    ],
+)
+def test_a_malformed_network_is_refused(change, message):
+    with pytest.raises(InputError, match=message):
+        Network(**COIN | change)

@@ -1,9 +1,12 @@
 """The model alone: variables, states, factors and evidence."""
 
 import math
+import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
+
+import numpy as np
 
 from coopmc.errors import InputError
 from coopmc.golden.cores.options import unknown_name
@@ -27,15 +30,40 @@ class Network:
     evidence: Mapping[int, int] = field(default_factory=dict)  # variable to state, by number
 
     def __post_init__(self) -> None:
+        self._make_plain()
         sizes = self.sizes
         if not 0 < len(set(self.variables)) == len(self.variables) == len(sizes) or 0 in sizes:
             raise InputError("a network needs variables, each with its own name and some states")
+        for variable, states in zip(self.variables, self.states, strict=True):
+            if len(set(states)) < len(states):
+                raise InputError(f"{variable} has two states of one name")
         for number, (scope, table) in enumerate(self.factors):
             shape = tuple(sizes[variable] for variable in scope if 0 <= variable < len(sizes))
             if not len(set(scope)) == len(scope) == len(shape) or table.shape != shape:
                 raise InputError(f"factor {number} needs an axis for each variable of its scope")
             if not 0 <= table.min() <= table.max() < math.inf:
                 raise InputError(f"factor {number} has an entry that is not a number from 0 up")
+        if not all(0 <= v < len(sizes) and 0 <= s < sizes[v] for v, s in self.evidence.items()):
+            raise InputError("the evidence numbers a variable or a state that the network lacks")
+
+    def _make_plain(self) -> None:
+        """Users may give lists for tuples and for tables, and numbers for names."""
+        index = operator.index
+        try:
+            vars(self).update(
+                variables=tuple(map(str, self.variables)),
+                states=tuple(tuple(map(str, names)) for names in self.states),
+                factors=tuple(
+                    Factor(tuple(map(index, scope)), np.asarray(table, np.float64))
+                    for scope, table in self.factors
+                ),
+                evidence={index(v): index(state) for v, state in dict(self.evidence).items()},
+            )
+        except (TypeError, ValueError):
+            raise InputError(
+                "a network takes its variables' names, a list of states for each, and factors that "
+                "are each a scope and a table; scopes and its own evidence go by number, not name"
+            ) from None
 
     @property
     def sizes(self) -> list[int]:
