@@ -1,5 +1,6 @@
 """Running yosys. It gets a process of its own, because an error ends the process."""
 
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,6 +34,7 @@ def run_yosys(commands: Sequence[str], folder: Path, *, seconds: float | None = 
     (folder / "script.ys").write_text("\n".join(commands))
     done = run_tool("yosys", [sys.executable, "-c", _RUNNER], folder, seconds=seconds)
     if done.returncode:
+        done.stdout = re.sub(r"\bcore\.v:(\d+)", r"line \1 of the Verilog", done.stdout)
         raise failure("yosys", done)
     return done.stdout
 

@@ -8,7 +8,7 @@ import pytest
 
 import core_cases
 from coopmc.api import generate, read_manifest
-from coopmc.errors import NoAnswerError
+from coopmc.errors import NoAnswerError, ToolError
 from coopmc.manifest import resolve_core
 from coopmc.proving import prove
 from coopmc.rtl.yosys import run_yosys
@@ -268,6 +268,11 @@ def test_a_renamed_wire_is_named():
     result = settle(TREE, "generator", TREE.verilog().replace("bank_0", "state"))
     assert result.verdict == "undecided"
     assert "core.generator.bank_0" in result.details
+
+
+def test_a_syntax_error_names_its_line_and_no_file_of_ours():
+    with pytest.raises(ToolError, match="yosys failed: line 2 of the Verilog: ERROR: syntax"):
+        settle(NORM_TREE, "valid", "\nnot Verilog;\n")
 
 
 def test_a_core_far_too_big_is_not_tried():
