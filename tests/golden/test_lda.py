@@ -6,8 +6,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from scipy.stats import chisquare
 
+import chi_square
 from coopmc.golden.backends import Backend, FixedBackend
 from coopmc.golden.workloads.lda.by_logs import CountLogs, demand_of, sweep_by_logs
 from coopmc.golden.workloads.lda.by_products import sweep_by_products
@@ -64,13 +64,8 @@ def after_one_sweep(model, start):
 
 def p_value(seen, chances):
     assert seen.keys() <= chances.keys()
-    expected = np.array(list(chances.values())) * seen.total() / sum(chances.values())
-    observed = np.array([seen[state] for state in chances])
-    # The rarest states share a bin.
-    order = np.argsort(expected)
-    rare = max(1, int((expected < 5).sum()))
-    edges = [0, *range(rare, len(order))]
-    return chisquare(*(np.add.reduceat(each[order], edges) for each in (observed, expected))).pvalue
+    labels = np.repeat(np.arange(len(chances)), [seen[state] for state in chances])
+    return chi_square.fit(labels, np.array(list(chances.values())) / sum(chances.values()))
 
 
 @pytest.mark.parametrize("kernel", ["products", "logs"])

@@ -4,18 +4,12 @@ import json
 import re
 
 import pytest
+from emitted import assert_lints, run_plain_bench
 
 from coopmc.api import generate
 from coopmc.rtl.yosys import run_yosys
 from coopmc.sim.simulators import find_simulator
 from core_cases import OPTIONS, case, every_core
-
-
-def simulate_testbench(folder, name, standard):
-    icarus = find_simulator("icarus")
-    built = icarus.run(["iverilog", standard, "-o", "tb", f"{name}_tb.v", f"{name}.v"], folder)
-    assert (built.returncode, built.stdout) == (0, "")
-    return icarus.run(["vvp", "tb"], folder)
 
 
 @pytest.mark.parametrize(
@@ -26,13 +20,12 @@ def test_it_lints_has_no_latch_and_passes_its_own_bench(tmp_path, core, options)
     verilog = generate(core, name="top", output=tmp_path, **options).verilog.read_text()
     assert not re.search(r"\binitial\b.*;|always @\*|\\|^ *reg .* = ", verilog, re.MULTILINE)
 
-    lint = find_simulator("verilator").run(["verilator", "--lint-only", "-Wall", "top.v"], tmp_path)
-    assert lint.returncode == 0, lint.stdout
+    assert_lints(tmp_path)
     checks = ["hierarchy -check -top top", "proc", "flatten", "check -assert"]
     run_yosys(["read_verilog top.v", *checks, "select -assert-none t:*latch*"], tmp_path)
 
     for standard in ("-g2005", "-g2012"):
-        run = simulate_testbench(tmp_path, "top", standard)
+        run = run_plain_bench(tmp_path, standard)
         assert run.returncode == 0, run.stdout
         assert "PASS" in run.stdout
 
@@ -41,7 +34,7 @@ def test_the_plain_bench_fails_a_wrong_core(tmp_path):
     right = generate(labels=4, name="top", output=tmp_path)
     wrong = generate(labels=4, name="top", seed=2, output=tmp_path / "other")
     wrong.verilog.replace(right.verilog)
-    run = simulate_testbench(tmp_path, "top", "-g2005")
+    run = run_plain_bench(tmp_path)
     assert run.returncode != 0
     assert "FAIL" in run.stdout
 
@@ -57,7 +50,7 @@ def test_the_plain_bench_runs_under_verilator(tmp_path):
 
 def test_a_waveform_names_the_stages_and_the_streams_fields(tmp_path):
     generate(labels=4, name="top", output=tmp_path)
-    simulate_testbench(tmp_path, "top", "-g2005")
+    run_plain_bench(tmp_path)
     assert not list(tmp_path.glob("*.vcd"))
     find_simulator("icarus").run(["vvp", "tb", "+waves"], tmp_path)
     words = set((tmp_path / "top_tb.vcd").read_text().split())

@@ -6,13 +6,13 @@ import subprocess
 
 import numpy as np
 import pytest
+from emitted import assert_lints, run_plain_bench
 
 from coopmc.api import generate, make_spec, read_manifest, run, verify
 from coopmc.errors import InputError
 from coopmc.golden.engines.image import Section, pack_image, unpack_image
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.registry import CORES
-from coopmc.sim.simulators import find_simulator
 from core_cases import case
 
 SMALL = {
@@ -35,10 +35,8 @@ def test_it_lints_and_passes_its_plain_bench(tmp_path, kind, options):
     core = generate(kind, name="top", output=tmp_path, **options)
     assert not re.search(r"\binitial\b.*;|always @\*|\\", core.verilog.read_text())
     assert read_manifest(core.manifest).spec == core.spec
-    lint = find_simulator("verilator").run(["verilator", "--lint-only", "-Wall", "top.v"], tmp_path)
-    assert lint.returncode == 0, lint.stdout
-    script = "iverilog -g2005 -o tb top_tb.v top.v && vvp tb"
-    assert "PASS" in find_simulator("icarus").run(["sh", "-c", script], tmp_path).stdout
+    assert_lints(tmp_path)
+    assert "PASS" in run_plain_bench(tmp_path).stdout
 
 
 @pytest.mark.parametrize(
@@ -63,8 +61,7 @@ def test_both_benches_fail_an_engine_with_another_seed(tmp_path, kind, options):
     )
     failed = {outcome.test for outcome in verify(right.manifest, sim="icarus").failures}
     assert {"reset_in_mid_run", "stop_and_go_on", "registers"} <= failed
-    script = "iverilog -o tb top_tb.v top.v && vvp tb"
-    assert "FAIL" in find_simulator("icarus").run(["sh", "-c", script], tmp_path).stdout
+    assert "FAIL" in run_plain_bench(tmp_path).stdout
 
 
 def test_the_header_the_datasheet_and_the_manifest_agree(tmp_path):
