@@ -156,12 +156,9 @@ def _settled(core: CoreLike) -> Core | None:
         raise InputError(
             f"expected a core's name, a spec or a manifest's path, not {type(core).__name__}"
         )
-    path = Path(core)
-    if path.suffix.lower() == ".v":
-        raise InputError(f"{path}: give the manifest beside it, {path.with_suffix('.json')}")
-    if isinstance(core, str) and path.suffix.lower() != ".json":
+    if isinstance(core, str) and not core.lower().endswith((".json", ".v")):
         return None
-    return read_manifest(path)
+    return read_manifest(core)
 
 
 def _default_name(spec: CoreSpec) -> str:
@@ -171,6 +168,8 @@ def _default_name(spec: CoreSpec) -> str:
 
 def read_manifest(path: PathLike) -> Core:
     path = Path(path)
+    if path.suffix.lower() == ".v":
+        raise InputError(f"{path}: give the manifest beside it, {path.with_suffix('.json')}")
     content = read_bytes(path, _MOST_BYTES)
     try:
         return _restored(content, path)

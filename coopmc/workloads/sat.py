@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from coopmc.errors import InputError
 from coopmc.formats.dimacs import read_formula
+from coopmc.formats.text import UNPACKERS
 from coopmc.golden.cores.options import option
 from coopmc.golden.engines.sat.problem import Problem
 from coopmc.golden.workloads.sat.formula import Formula
@@ -40,6 +42,11 @@ class Sat(Workload):
         (0, 10**15),
     )
     terminate: bool = option(True, "stop at the first solution")
+
+    def output_paths(self, output: Path) -> list[Path]:
+        if output.suffix.lower() in (".npy", *UNPACKERS):
+            raise InputError(f"{output}: an answer is saved as plain text or .json")
+        return [output]
 
     def run(self, inputs: Sequence[Any], setting: Setting) -> SatResult:
         return self.solve(read_formula(*inputs), setting)

@@ -129,7 +129,10 @@ READERS = {
     "numbers.npy": (read_numbers, ARRAYS),
     "corpus.txt": (corpora.read_corpus, list(test_corpora.FILES.values())),
     "corpus.csv": (corpora.read_corpus, DOCUMENTS),
-    "corpus.jsonl": (corpora.read_corpus, ['{"id": [1], "text": "a \\u00e9"}\n{"text": ""}\n']),
+    "corpus.jsonl": (
+        corpora.read_corpus,
+        ['{"id": [1], "text": "a \\u00e9"}\n"b"\n', '["a", "b"]'],
+    ),
     "corpus.npz": (zipped(corpora.read_corpus), list(map(unzipped, MATRICES))),
     "words.txt": (partial(corpora.read_corpus, GRID), ['a\n"b"\ncafé\n', "0 a\n1 b\n"]),
     "archive.npz": (topic_models.read_topic_model, [SAVED_MODEL]),

@@ -48,6 +48,9 @@ def test_the_command_answers_as_a_solver_does(cli, cnf, tmp_path):
     assert (status, json.loads(out)["assignment"]) == (10, literals)
     assert json.loads((tmp_path / "answer.json").read_text()) == {"format": 1, **json.loads(out)}
 
+    status, _, err = cli("run", "sat", cnf(RANDOM), "-o", tmp_path / "answer.gz")
+    assert status == 2 and "plain text or .json" in err
+
 
 @pytest.mark.parametrize(
     ("clauses", "status", "answer"),
