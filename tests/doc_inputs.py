@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 from scipy.io import wavfile
 
+import codes
 from coopmc.api import generate
 from coopmc.studies.reproduce import stand_ins
 
@@ -46,10 +47,7 @@ def formula():
 
 
 def alist():
-    checks = stand_ins.parity_checks(BITS // 2, BITS)
-    sides = [[np.flatnonzero(row) + 1 for row in side] for side in (checks.T, checks)]
-    degrees = [[len(row) for row in side] for side in sides]
-    return lines([checks.T.shape, map(max, degrees), *degrees, *sides[0], *sides[1]])
+    return codes.alist(stand_ins.parity_checks(BITS // 2, BITS))
 
 
 def word_counts():
