@@ -3,7 +3,7 @@
 import weakref
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,6 +56,10 @@ class Sampler:
         (self._stream,) = resources.enter_context(opened.streams(self._demand, how.seed, 1))
         weakref.finalize(self, resources.close)
         self.core = opened.core  # the spec to give `generate` or `synth`; None on `float`
+
+    def __reduce__(self) -> NoReturn:
+        """A copy would repeat its random numbers or, on `rtl`, hold another process's addresses."""
+        raise TypeError("a Sampler cannot be copied; make one in each process, with its own seed")
 
     def draw(self, log_weights: ArrayLike) -> Ints:
         """A label for each distribution along the last axis, which is in nats.

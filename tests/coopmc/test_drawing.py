@@ -1,5 +1,7 @@
 """Draws for a user's own loop. The examples' test takes them through `fixed` and `rtl`."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -41,3 +43,8 @@ def test_the_seed_decides_the_labels_however_the_draws_are_grouped():
 def test_bad_input_is_refused(options, log_weights, message):
     with pytest.raises(InputError, match=message):
         Sampler(2, **options).draw(log_weights)
+
+
+def test_a_sampler_is_never_copied_to_another_process():
+    with pytest.raises(TypeError, match="its own seed"):
+        pickle.dumps(Sampler(2))
