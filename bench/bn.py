@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyagrum
-from common import cpu_timed, data_parser, show, worst_marginal_error
 
+from common import cpu_timed, data_parser, show, worst_marginal_error
 from coopmc.api import run
 
 TARGET = 0.01

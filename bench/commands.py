@@ -14,11 +14,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from large_inputs import RECIPES, SIZES, write_case
-
 from coopmc.golden.cache import cache_root
 from coopmc.golden.cores.options import flags_for
 from coopmc.sim.simulators import SIMULATORS, find_simulator
+from large_inputs import RECIPES, SIZES, write_case
 
 COLUMNS = ("command", "input", "cold s", "warm s", "Python, cold s", "Python, warm s", "peak MB")
 SATISFIABLE = 10  # the exit status of `run sat`

@@ -7,9 +7,9 @@ import sys
 import time
 from pathlib import Path
 
-from common import data_parser
 from tabulate import tabulate
 
+from common import data_parser
 from coopmc.api import verify
 from coopmc.backend_choice import BackendChoice
 from coopmc.studies.runner import Runner

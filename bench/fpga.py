@@ -11,10 +11,9 @@ from functools import partial
 from typing import Any
 
 from common import show
-from hardware import YARDSTICK
-
 from coopmc.api import FpgaReport, make_spec, synth
-from coopmc.golden.tools import ToolPool
+from coopmc.golden.stopping import ToolPool
+from hardware import YARDSTICK
 
 DESIGNS: dict[str, dict[str, Any]] = {
     "gumbel": {},

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from common import cpu_timed, data_parser, show, worst_marginal_error
-
 from coopmc.api import run, synth
 from coopmc.manifest import resolve_core
 from coopmc.sim.engine_cosim import CompiledEngineBackend

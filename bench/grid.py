@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from common import cpu_timed, data_parser
 from tabulate import tabulate
 
+from common import cpu_timed, data_parser
 from coopmc.api import run
 from coopmc.formats.pictures import read_picture
 from coopmc.golden.workloads.grid.model import GridModel, smoothness_table

@@ -8,9 +8,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from common import show
 from matplotlib.figure import Figure
 
+from common import show
 from coopmc.api import Report, make_spec, synth
 
 YARDSTICK = {"input_bits": 10, "fraction_bits": 5, "unit": "log2", "reach": 0, "max_error": 0.024}

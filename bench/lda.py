@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 import tomotopy
-from common import cpu_timed, data_parser
 from scipy import sparse
 from tabulate import tabulate
 
+from common import cpu_timed, data_parser
 from coopmc.api import run
 from coopmc.formats.corpora import read_corpus
 

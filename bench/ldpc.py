@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import cpu_timed, data_parser
 from scipy import sparse, special
 from tabulate import tabulate
 
+from common import cpu_timed, data_parser
 from coopmc.api import run
 from coopmc.formats.alist import read_code
 from coopmc.golden.workloads.ldpc.channel import noise_deviation, transmit

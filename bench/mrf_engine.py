@@ -3,8 +3,8 @@
 import argparse
 
 import numpy as np
-from common import show
 
+from common import show
 from coopmc.api import make_spec, run, synth
 from coopmc.golden.engines.mrf.versions import VERSIONS
 from coopmc.studies.reproduce.end_to_end import PAPER

@@ -11,9 +11,9 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from common import cpu_timed, data_parser, show
 from tabulate import tabulate
 
+from common import cpu_timed, data_parser, show
 from coopmc.api import run
 from coopmc.formats.dimacs import encode_dimacs, read_dimacs
 from coopmc.golden.workloads.sat.dpll import is_found_satisfiable

@@ -4,7 +4,6 @@ import statistics
 from pathlib import Path
 
 from common import cpu_timed, data_parser, show
-
 from coopmc.api import run, synth
 from coopmc.formats.dimacs import read_formula
 from coopmc.golden.backends import Backend

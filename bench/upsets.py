@@ -4,8 +4,8 @@ import argparse
 from typing import Any
 
 import numpy as np
-from common import show
 
+from common import show
 from coopmc import api
 from coopmc.manifest import resolve_core
 from coopmc.sim.flip_flops import CONTROL, DATA_PATH, GENERATOR

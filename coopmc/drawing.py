@@ -68,7 +68,10 @@ class Sampler:
         """
         from coopmc.golden.workloads.draws import draw_labels
 
-        nats, demand = np.array(log_weights, np.float64, order="C"), self._demand
+        try:
+            nats, demand = np.array(log_weights, np.float64, order="C"), self._demand
+        except (TypeError, ValueError):
+            raise InputError("log-weights must be numbers, in rows of one length") from None
         if not nats.ndim or not 1 <= nats.shape[-1] <= demand.labels:
             raise InputError(
                 f"the last axis must hold 1 to {demand.labels} log-weights; got {nats.shape}"

@@ -17,7 +17,7 @@ from coopmc.golden.designs.generator import WARM_UP_STEPS
 from coopmc.golden.engines.image import Program
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.ports import ports_of
-from coopmc.golden.tools import ToolPool
+from coopmc.golden.stopping import ToolPool
 from coopmc.manifest import Core, CoreLike, resolve_core
 from coopmc.rendering import templates
 from coopmc.sim.plan import port_vectors

@@ -25,6 +25,7 @@ from coopmc.manifest_rules import check_restored
 from coopmc.registry import component_class, make_spec, spec_class
 
 FORMAT = 1
+_MOST_VERILOG_BYTES = 256 << 20
 _MOST_BYTES = 4 << 20
 
 
@@ -77,11 +78,9 @@ class Core:
             return self.emit()
         path = self.manifest_path.with_suffix(".v")
         try:
-            verilog = path.read_text(encoding="utf-8-sig", errors="replace")
-        except OSError as error:
-            raise InputError(
-                f"{path}: cannot read the manifest's Verilog ({error.strerror})"
-            ) from None
+            verilog = read_bytes(path, _MOST_VERILOG_BYTES).decode("utf-8-sig", "replace")
+        except InputError as error:
+            raise InputError(f"cannot read the manifest's Verilog: {error}") from None
         if not re.search(rf"\bmodule\s+{self.name}\b", verilog):
             raise InputError(f"{path}: has no module named {self.name}")
         return verilog

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
-from coopmc.golden.tools import check_stop, in_background
+from coopmc.golden.stopping import check_stop, in_background
 
 
 def _is_watched() -> bool:

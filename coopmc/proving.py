@@ -67,7 +67,7 @@ def prove(core: Core, *, waves: bool = False, seconds: float = DEFAULT_SECONDS) 
     if waves:
         check_writable(Path(f"{core.name}.vcd"))
     proofs, files = [], {}
-    for proof in run_proofs(obligations(spec), core.verilog(), core.name, spec.reset_port, seconds):
+    for proof in run_proofs(obligations(spec), core.verilog(), core.name, spec, seconds):
         path = None
         if waves and proof.waveform:
             path = Path(f"{core.name}.{proof.name}.vcd").absolute()

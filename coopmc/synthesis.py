@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from coopmc.errors import InputError
 from coopmc.files import PathLike
 from coopmc.golden.cores.options import option, options_of, validate
-from coopmc.golden.tools import ToolPool
+from coopmc.golden.stopping import ToolPool
 from coopmc.manifest import Core, CoreLike, resolve_core
 from coopmc.progress import progress_bar
 from coopmc.registry import CORES

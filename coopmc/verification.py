@@ -11,7 +11,7 @@ from coopmc.generation import core_files, option_flags
 from coopmc.golden.cores.options import chosen_options, flag, option, validate
 from coopmc.golden.cores.sampling import SEEDS
 from coopmc.golden.engines.spec import EngineSpec
-from coopmc.golden.tools import ToolPool
+from coopmc.golden.stopping import ToolPool
 from coopmc.manifest import Core, CoreLike, resolve_core
 from coopmc.sim.coverage import Coverage
 from coopmc.sim.plan import make_plan

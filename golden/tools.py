@@ -8,56 +8,16 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from pathlib import Path
-from threading import Event
 
-from coopmc.errors import Abandoned, KilledError, NoAnswerError, ToolError
+from coopmc.errors import KilledError, NoAnswerError, ToolError
+from coopmc.golden.stopping import check_stop
 
 # It leads a tool's process group, and kills it when its input closes: that is, however we end.
 _GUARD = ("/bin/sh", "-c", "read _; kill -s KILL 0")
 _POLL_SECONDS = 0.1
 _HEADROOM_BYTES = 1 << 20
-
-ending = Event()  # set when the whole program is told to end
-_stops: ContextVar[tuple[Event, ...]] = ContextVar("stops", default=())
-
-
-@contextmanager
-def stopped_by(stop: Event) -> Iterator[None]:
-    """Once `stop` is set, work inside ends at its next report of progress, and its tools too."""
-    token = _stops.set((*_stops.get(), stop))
-    try:
-        yield
-    finally:
-        _stops.reset(token)
-
-
-def in_background() -> bool:
-    return bool(_stops.get())
-
-
-def check_stop() -> None:
-    if any(stop.is_set() for stop in (ending, *_stops.get())):
-        raise Abandoned
-
-
-class ToolPool(ThreadPoolExecutor):
-    """Threads whose tools are stopped when an error or Ctrl-C leaves the `with` block."""
-
-    def __init__(self, workers: int | None = None) -> None:
-        self._stop = Event()
-        super().__init__(workers, initializer=_stops.set, initargs=((*_stops.get(), self._stop),))
-
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        try:
-            if error is None:
-                self.shutdown()
-        finally:
-            self._stop.set()
-            self.shutdown(cancel_futures=True)
 
 
 def is_plain(path: str | Path) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from coopmc.golden.tools import ToolPool
+from coopmc.golden.stopping import ToolPool
 from coopmc.synth.liberty import Library
 from coopmc.synth.mapping import Mapping
 

@@ -9,7 +9,7 @@ from threading import Thread
 from typing import NoReturn
 
 from coopmc.files import writing
-from coopmc.golden.tools import ending
+from coopmc.golden.stopping import ending
 
 _WORDS = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated", signal.SIGHUP: "hung up"}
 _GRACE_SECONDS = 3  # to save finished jobs and a checkpoint, and to remove temporary folders

@@ -9,7 +9,7 @@ from threading import Event
 from typing import Any, Protocol
 
 from coopmc.errors import Abandoned
-from coopmc.golden.tools import stopped_by
+from coopmc.golden.stopping import stopped_by
 
 Work = Callable[[Any], Any]
 Submit = Callable[[Sequence[Any]], Future[list[Any]]]

@@ -5,7 +5,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from coopmc.errors import NoAnswerError
+from coopmc.errors import InputError, NoAnswerError
+from coopmc.golden.ports import Port
 from coopmc.rtl.yosys import JsonModule, read_module, run_yosys
 
 
@@ -39,9 +40,12 @@ def flatten(verilog: str, top: str, folder: Path, seconds: float) -> None:
     run_yosys(script, folder, seconds=seconds)
 
 
-def read_flat(folder: Path, top: str) -> JsonModule:
+def read_flat(folder: Path, top: str, ports: list[Port]) -> JsonModule:
     module = read_module(folder / "flat.json", top)
-    clock = module["ports"].get("clk", {}).get("bits")
+    for port in ports:
+        if len(module["ports"].get(port.name, {}).get("bits", ())) != port.width:
+            raise InputError(f"the Verilog has no {port.width}-bit port {port.name}, as it should")
+    clock = module["ports"]["clk"]["bits"]
     for cell in module["cells"].values():
         # An AIGER file has one clock, and would hide such a fault.
         edge = cell["parameters"].get("CLK_POLARITY", "1")

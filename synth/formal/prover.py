@@ -10,7 +10,10 @@ from pathlib import Path
 
 from coopmc.errors import NoAnswerError
 from coopmc.golden.cache import cached_folder, digest, source_digest
-from coopmc.golden.tools import ToolPool, scratch_folder
+from coopmc.golden.cores.spec import CoreSpec
+from coopmc.golden.ports import ports_of
+from coopmc.golden.stopping import ToolPool
+from coopmc.golden.tools import scratch_folder
 from coopmc.synth.formal import abc, model, netlist
 from coopmc.synth.formal.obligations import Obligation
 
@@ -29,12 +32,12 @@ class Proof:
 
 
 def run_proofs(
-    obligations: list[Obligation], verilog: str, top: str, reset_port: str, seconds: float
+    obligations: list[Obligation], verilog: str, top: str, spec: CoreSpec, seconds: float
 ) -> list[Proof]:
     """Each step of each proof is allowed `seconds`. Waveforms are in the cache."""
     sources = [path.read_bytes() for path in sorted(model.PROPERTIES.iterdir())]
     tools = source_digest(Path(__file__).parent), importlib.metadata.version("pyosys")
-    subject = digest(verilog, top, reset_port, sources, tools)
+    subject = digest(verilog, top, spec.reset_port, sources, tools)
 
     def flatten(folder: Path) -> None:
         netlist.flatten(verilog, top, folder, seconds)
@@ -42,8 +45,8 @@ def run_proofs(
     def settle(obligation: Obligation) -> Proof:
         def build(kept: Path) -> None:
             with scratch_folder() as folder:
-                core = netlist.read_flat(flat, top)
-                model.build(core, reset_port, obligation, folder, seconds)
+                core = netlist.read_flat(flat, top, ports_of(spec))
+                model.build(core, spec.reset_port, obligation, folder, seconds)
                 counterexample = _search(obligation, folder, seconds)
                 (kept / "counterexample.json").write_text(json.dumps(counterexample))
                 if counterexample:

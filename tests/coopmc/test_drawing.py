@@ -38,6 +38,7 @@ def test_the_seed_decides_the_labels_however_the_draws_are_grouped():
         ({"backend": "engine"}, [0, 0], "use float, fixed or rtl"),
         ({"table_size": 32}, [0, 0], "add --backend"),
         ({"colour": 1}, [0, 0], "no option --colour"),
+        ({}, [[0, 1], [0]], "rows of one length"),
     ],
 )
 def test_bad_input_is_refused(options, log_weights, message):

@@ -42,7 +42,8 @@ def test_a_time_limit_ends_it():
 
 CALLER = f"""
 import signal, sys
-from coopmc.golden.tools import ToolPool, run_tool
+from coopmc.golden.stopping import ToolPool
+from coopmc.golden.tools import run_tool
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def directly():
     run_tool("sh", ["sh", "-c", {LINGER + "wait"!r}])

@@ -4,12 +4,12 @@ import json
 import re
 
 import pytest
-from emitted import assert_lints, run_plain_bench
 
 from coopmc.api import generate
 from coopmc.rtl.yosys import run_yosys
 from coopmc.sim.simulators import find_simulator
 from core_cases import OPTIONS, case, every_core
+from emitted import assert_lints, run_plain_bench
 
 
 @pytest.mark.parametrize(

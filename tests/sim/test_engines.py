@@ -6,7 +6,6 @@ import subprocess
 
 import numpy as np
 import pytest
-from emitted import assert_lints, run_plain_bench
 
 from coopmc.api import generate, make_spec, read_manifest, run, verify
 from coopmc.errors import InputError
@@ -14,6 +13,7 @@ from coopmc.golden.engines.image import Section, pack_image, unpack_image
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.registry import CORES
 from core_cases import case
+from emitted import assert_lints, run_plain_bench
 
 SMALL = {
     "mrf-engine": {"labels": 3, "elements": 2, "pixels": 256, "columns": 16},

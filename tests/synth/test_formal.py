@@ -8,7 +8,7 @@ import pytest
 
 import core_cases
 from coopmc.api import generate, read_manifest
-from coopmc.errors import NoAnswerError, ToolError
+from coopmc.errors import InputError, NoAnswerError, ToolError
 from coopmc.manifest import resolve_core
 from coopmc.proving import prove
 from coopmc.rtl.yosys import run_yosys
@@ -33,7 +33,7 @@ case = partial(core_cases.case, slow=True)
 def settle(core, name, verilog=None, seconds=PATIENCE, **changes):
     (obligation,) = (each for each in obligations(core.spec) if each.name == name)
     wanted = [replace(obligation, **changes)]
-    return run_proofs(wanted, verilog or core.verilog(), core.name, "rst", seconds)[0]
+    return run_proofs(wanted, verilog or core.verilog(), core.name, core.spec, seconds)[0]
 
 
 def edited(verilog, block, pattern, replacement):
@@ -268,6 +268,12 @@ def test_a_renamed_wire_is_named():
     result = settle(TREE, "generator", TREE.verilog().replace("bank_0", "state"))
     assert result.verdict == "undecided"
     assert "core.generator.bank_0" in result.details
+
+
+def test_a_renamed_port_is_named():
+    core = resolve_core("norm-tree", labels=2)
+    with pytest.raises(InputError, match="no 1-bit port o_valid"):
+        settle(core, "valid", core.verilog().replace("o_valid", "done"))
 
 
 def test_a_syntax_error_names_its_line_and_no_file_of_ours():
