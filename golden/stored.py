@@ -11,7 +11,10 @@ T = TypeVar("T")
 
 
 class resolved(cached_property[T]):
-    """A value worked out on first use, which is stored, and read back instead of worked out."""
+    """A value worked out on first use, which is stored, and read back instead of worked out.
+
+    The first value stays, so an override must not read the one that it overrides.
+    """
 
     if not TYPE_CHECKING:
 

@@ -88,6 +88,9 @@ class EngineSpec(SamplerOptions, CoreSpec):
 
     @resolved
     def gibbs(self) -> GibbsSpec:
+        return self._sampler()
+
+    def _sampler(self) -> GibbsSpec:
         users = {
             name: getattr(self, name) for name in (*options_of(SamplerOptions), "pipeline_depth")
         }

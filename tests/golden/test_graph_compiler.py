@@ -212,3 +212,8 @@ def test_a_long_thin_graph_gets_room_for_more_chains_than_a_wide_one():
     thin = problem_of(network_of([2] * 400, *(((n, n + 1), bond) for n in range(399))))
     wide = thin._replace(single_site=True)
     assert [Linker(GraphEngineSpec.sized_for(p), p).chains for p in (thin, wide)] == [8, 1]
+
+
+def test_the_sampler_is_as_fine_as_bn_asks_unless_the_user_says_otherwise():
+    assert GraphEngineSpec().gibbs.accuracy.worst_tv <= 0.001
+    assert GraphEngineSpec(max_error=0.02).gibbs.accuracy.worst_tv > 0.001

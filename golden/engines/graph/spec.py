@@ -19,7 +19,6 @@ from coopmc.golden.engines.image import Program, Section
 from coopmc.golden.engines.registers import WORD_BITS
 from coopmc.golden.engines.spec import EngineSpec
 from coopmc.golden.formats import LogFormat, index_bits
-from coopmc.golden.stored import resolved
 from coopmc.golden.workloads.bn.precision import FRACTION_BITS, refined
 from coopmc.golden.workloads.bn.starts import Starts
 
@@ -105,9 +104,8 @@ class GraphEngineSpec(EngineSpec):
         own = ("labels", "input_bits", "fraction_bits")
         return {"lanes": LANES, **{name: getattr(self, name) for name in own}}
 
-    @resolved
-    def gibbs(self) -> GibbsSpec:
-        return refined(super().gibbs)
+    def _sampler(self) -> GibbsSpec:
+        return refined(super()._sampler())
 
     @property
     def link_fields(self) -> Fields:
