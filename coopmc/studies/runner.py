@@ -17,6 +17,7 @@ Job = TypeVar("Job")
 Answer = TypeVar("Answer")
 
 _LARGEST_BATCH = 512
+_WAKE_SECONDS = 0.2  # Python misses a Ctrl-C that comes just as it begins an endless wait
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +85,7 @@ class Runner:
                     size = min(ceil_div(len(waiting), 2 * slots), _LARGEST_BATCH)
                     batch = [waiting.popleft() for _ in range(size)]
                     running[submit([jobs[key] for key in batch])] = batch
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in wait(running, _WAKE_SECONDS, FIRST_COMPLETED).done:
                     answers, batch = future.result(), running[future]
                     keep(dict(zip(batch, answers, strict=False)))
                     waiting.extendleft(reversed(running.pop(future)[len(answers) :]))

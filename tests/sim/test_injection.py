@@ -87,8 +87,9 @@ def test_the_error_rate_recovers_the_papers_from_labels_spoilt_its_way():
 
 def test_control_upsets_end_a_plain_run_and_not_a_hardened_one():
     plain = FaultyBackend(group=CONTROL, upset_rate=0.01, **CORE)
-    with pytest.raises(CoreHung):
-        labels_from(plain, batch=50)
+    with pytest.raises(CoreHung):  # in one run, extra labels may happen to make up for lost ones
+        for seed in range(10):
+            labels_from(plain, batch=50, seed=seed)
     assert plain.damage.hangs == 1
 
     hardened = damage_of(FaultyBackend(group=CONTROL, upset_rate=0.5, harden=True, **CORE))
