@@ -116,7 +116,7 @@ def _settings(spec: CoreSpec) -> dict[str, tuple[Any, str]]:
     """The value and meaning of each option that shapes a block's numbers, defaults included."""
     unused = {*options_of(PipelineSpec), *options_without_effect(getattr(spec, "exp", None))}
     return {
-        flag(name): (getattr(spec, name), described.help.partition(" (default")[0])
+        flag(name): (getattr(spec, name), described.meaning)
         for name, (described, _) in options_of(spec).items()
         if name not in unused and getattr(spec, name) is not None
     }

@@ -40,12 +40,22 @@ def source_digest(*folders: Path) -> str:
     return digest([path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))])
 
 
-def checksum(content: bytes) -> bytes:
+def _checksum(content: bytes) -> bytes:
     return b"%08x" % zlib.crc32(content)
 
 
+def with_checksum(content: bytes) -> bytes:
+    return _checksum(content) + b" " + content
+
+
+def undamaged(record: bytes) -> bytes:
+    """What `with_checksum` was given; empty if the record has changed since."""
+    stored, _, content = record.partition(b" ")
+    return content if stored == _checksum(content) else b""
+
+
 def by_content(path: Path) -> str:
-    return checksum(path.read_bytes()).decode()
+    return _checksum(path.read_bytes()).decode()
 
 
 def by_size_and_time(path: Path) -> str:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.serialize import dumps
 
-from coopmc.golden.cache import cache_root, checksum, claim, digest, source_digest
+from coopmc.golden.cache import cache_root, claim, digest, source_digest, undamaged, with_checksum
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,8 +33,7 @@ class _CheckedFiles:
 
     def load(self, key: object) -> object:
         with suppress(OSError):
-            stored, _, content = self._path(key).read_bytes().partition(b" ")
-            if stored == checksum(content):
+            if content := undamaged(self._path(key).read_bytes()):
                 saved_key, compiled = pickle.loads(content)
                 return compiled if saved_key == key else None
         return None
@@ -42,7 +41,7 @@ class _CheckedFiles:
     def save(self, key: object, compiled: object) -> None:
         content = dumps((key, compiled))
         with suppress(OSError):  # on a full disk the kernel still runs
-            self._path(key).write_bytes(checksum(content) + b" " + content)
+            self._path(key).write_bytes(with_checksum(content))
 
 
 @cache

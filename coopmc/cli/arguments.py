@@ -24,7 +24,7 @@ def _help(described: Option, default: Any) -> str:
     """A default that is set takes the place of any that the help describes."""
     if default in (None, REQUIRED, ()) or described.kind is bool:
         return described.help
-    return f"{described.help.partition(' (default')[0]} (default: {default})"
+    return f"{described.meaning} (default: {default})"
 
 
 def add_options(

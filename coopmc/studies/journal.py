@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from coopmc.golden.cache import cache_root, checksum, claim, digest
+from coopmc.golden.cache import cache_root, claim, digest, undamaged, with_checksum
 
 FORMAT = 1
 
@@ -75,8 +75,7 @@ class Journal:
         for path in self._folder.glob("*.log"):
             with suppress(OSError), path.open("rb") as lines:
                 for line in lines:
-                    stored, _, entry = line.rstrip(b"\n").partition(b" ")
-                    if entry and stored == checksum(entry):
+                    if entry := undamaged(line.rstrip(b"\n")):
                         job, result = entry.decode().split()
                         if job in wanted:
                             results[job] = pickle.loads(base64.b64decode(result))
@@ -90,4 +89,4 @@ class Journal:
         with suppress(OSError):  # a full cache is no reason to lose the campaign
             self._folder.mkdir(parents=True, exist_ok=True)
             with self._own.open("ab") as lines:
-                lines.writelines(b"%s %s\n" % (checksum(entry), entry) for entry in entries)
+                lines.writelines(with_checksum(entry) + b"\n" for entry in entries)

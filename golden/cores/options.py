@@ -32,6 +32,11 @@ class Option(NamedTuple):
         return str if self.choices or self.metavar else bool
 
     @property
+    def meaning(self) -> str:
+        """The help, less what it says of a default."""
+        return self.help.partition(" (default")[0]
+
+    @property
     def allowed(self) -> str:
         if self.limits:
             low, high = self.limits
